@@ -1,0 +1,1 @@
+"""One module per command. Each has `register(commands)`, and imports its scheme only to run."""

@@ -1,0 +1,1 @@
+"""What the schemes share. Import its modules by name: each loads only what it needs."""

@@ -1,0 +1,67 @@
+"""Reading a text file, and writing a file whole or not at all."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from sunzi_core.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+MAGIC = b"\x89SUNZI\r\n"
+KEY_FLAG = b"K"  # follows MAGIC in a file that holds a key
+MAX_TEXT_BYTES = 1 << 28
+
+
+def read_text(path: PathLike) -> str:
+    """The text of a UTF-8 file, with every line ending as a newline."""
+    try:
+        with Path(path).open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_TEXT_BYTES + 1)
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text: save it in that encoding") from None
+    if len(text) > MAX_TEXT_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_TEXT_BYTES >> 20} MiB")
+    return text
+
+
+def check_writable(path: PathLike, *, key: bool = False) -> None:
+    """Refuse now what `writing` would refuse later. Call it before a long job.
+
+    Nothing is written over a key, and a key is written over nothing.
+    """
+    path = Path(path)
+    if not path.parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+    if not os.access(path.parent, os.W_OK):
+        raise InputError(f"cannot write {path}: its folder is read-only")
+    if not path.exists():
+        return
+    if not path.is_file():
+        raise InputError(f"cannot write {path}: it is not a regular file")
+    if key:
+        raise InputError(f"{path} exists, and a key is never written over a file")
+    with path.open("rb") as file:
+        if file.read(len(MAGIC) + 1) == MAGIC + KEY_FLAG:
+            raise InputError(f"{path} holds a key, which is never overwritten")
+
+
+@contextmanager
+def writing(path: PathLike, *, key: bool = False, secret: bool = False) -> Iterator[BinaryIO]:
+    """Open a file that appears at `path` only if the block ends well. Secrets get mode 0600."""
+    check_writable(path, key=key)
+    target = Path(path).resolve()
+    draft = target.with_name(f".sunzi-{secrets.token_hex(8)}.part")
+    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if secret else 0o666)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(descriptor)
+        check_writable(path, key=key)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,61 @@
+"""Integers at the edges: taken from callers, shown in messages, and stored as bytes."""
+
+import operator
+from typing import Any
+
+import numpy as np
+from gmpy2 import mpz
+
+from sunzi_core.errors import InputError
+
+
+def as_int(value: Any, name: str = "a value") -> int:
+    """Accept any integer type (bool, NumPy, gmpy2, Sage) and nothing else.
+
+    >>> as_int(mpz(7)), as_int(True)
+    (7, 1)
+    """
+    try:
+        return int(value if isinstance(value, np.bool_) else operator.index(value))
+    except TypeError:
+        raise InputError(f"{name} must be an integer, not {type(value).__name__}") from None
+
+
+def in_range(value: Any, low: int, high: int, name: str = "a value") -> int:
+    """`as_int`, for a value that must lie in low..high, both included.
+
+    >>> in_range(2, 0, 1, "a bit")
+    Traceback (most recent call last):
+    sunzi_core.errors.InputError: a bit must be between 0 and 1, not 2
+    """
+    number = as_int(value, name)
+    if not low <= number <= high:
+        raise InputError(
+            f"{name} must be between {brief(low)} and {brief(high)}, not {brief(number)}"
+        )
+    return number
+
+
+def brief(value: int) -> str:
+    """An integer for a one-line message, however long it is.
+
+    >>> brief(-12), brief(2**20000)
+    ('-12', 'a 20001-bit number')
+    """
+    bits = value.bit_length()
+    return str(value) if bits <= 130 else f"a {'negative ' * (value < 0)}{bits}-bit number"
+
+
+def to_bytes(value: Any, length: int | None = None) -> bytes:
+    """A non-negative integer in little-endian bytes, by default as few as hold it.
+
+    >>> from_bytes(to_bytes(2**70 + 5)) == 2**70 + 5
+    True
+    """
+    number = mpz(value)
+    return number.to_bytes((number.bit_length() + 7) // 8 if length is None else length, "little")
+
+
+def from_bytes(data: bytes | memoryview) -> mpz:
+    """The inverse of `to_bytes`."""
+    return mpz.from_bytes(bytes(data), "little")

@@ -1,0 +1,89 @@
+"""Randomness: from the operating system, unless the caller passes a seeded generator."""
+
+import hashlib
+import os
+
+import gmpy2
+import numpy as np
+from cryptography.hazmat.primitives.ciphers import Cipher, CipherContext, algorithms, modes
+from gmpy2 import mpz
+from numpy.typing import NDArray
+
+from sunzi_core.errors import InputError
+from sunzi_core.integers import as_int, from_bytes
+
+SEED_BYTES = 32
+_ZEROS = memoryview(bytes(1 << 17))
+
+
+def _aes_ctr(seed: bytes, stream: int) -> CipherContext:
+    return Cipher(algorithms.AES(seed), modes.CTR((stream << 64).to_bytes(16, "big"))).encryptor()
+
+
+def expand(seed: bytes, stream: int, out: NDArray[np.generic]) -> None:
+    """Fill the contiguous array `out` with one of the 2^64 AES-CTR streams of a seed.
+
+    >>> out = np.empty(4, np.uint8)
+    >>> expand(bytes(32), 0, out)
+    >>> out.tobytes().hex()
+    'dc95c078'
+    """
+    cipher, target = _aes_ctr(seed, stream), out.data.cast("B")
+    for start in range(0, len(target), len(_ZEROS)):
+        part = target[start : start + len(_ZEROS)]
+        cipher.update_into(_ZEROS[: len(part)], part)
+
+
+class Random:
+    """Uniform draws. `Random()` is the system's; `Random(seed)` repeats, for tests and lessons.
+
+    >>> Random(1).below(10**9) == Random(1).below(10**9)
+    True
+    """
+
+    def __init__(self, seed: int | None = None) -> None:
+        self._stream = None
+        if seed is not None:
+            key = hashlib.sha256(hex(as_int(seed, "the seed")).encode()).digest()
+            self._stream = _aes_ctr(key, 0)
+
+    def bytes(self, count: int) -> bytes:
+        """`count` random bytes."""
+        return os.urandom(count) if self._stream is None else self._stream.update(bytes(count))
+
+    def bits(self, count: int) -> mpz:
+        """An integer in [0, 2^count)."""
+        return from_bytes(self.bytes((count + 7) // 8)) >> (-count % 8)
+
+    def below(self, bound: int) -> mpz:
+        """An integer in [0, bound)."""
+        bound = mpz(bound)
+        if bound < 1:
+            raise InputError("cannot draw from an empty range")
+        while (value := self.bits((bound - 1).bit_length())) >= bound:
+            pass
+        return value
+
+    def signed(self, bits: int) -> mpz:
+        """An integer in (−2^bits, 2^bits)."""
+        largest = (mpz(1) << bits) - 1
+        return self.below(2 * largest + 1) - largest
+
+    def permutation(self, size: int) -> list[int]:
+        """The numbers below `size`, shuffled."""
+        order = list(range(size))
+        for i in range(size - 1, 0, -1):
+            j = int(self.below(i + 1))
+            order[i], order[j] = order[j], order[i]
+        return order
+
+    def prime(self, bits: int) -> mpz:
+        """An odd prime of exactly `bits` bits: the first after a random starting point."""
+        if bits < 2:
+            raise InputError(f"no prime has {bits} bits")
+        while (p := gmpy2.next_prime(self.bits(bits - 1).bit_set(bits - 1))).bit_length() > bits:
+            pass
+        return p
+
+
+SYSTEM = Random()

@@ -1,0 +1,129 @@
+"""Tables of numbers in CSV files, as people and spreadsheets save them."""
+
+import csv
+import io
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from gmpy2 import mpz
+
+from sunzi_core.errors import InputError
+from sunzi_core.files import PathLike, read_text
+
+T = TypeVar("T")
+
+_Line = tuple[int, list[str]]  # a line's number and its cells
+
+# A cell meant as a number, even a mistyped one. A row with one is never skipped as a title.
+_NUMERIC = re.compile(r"[-+−$€£'(#]*\s*(\.?\d(?!.*\s[^\W\d]{2}).*|nan|inf|n/a)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Sheet(Generic[T]):
+    """Rows of equal length, the line of the file that each came from, and the header if any."""
+
+    names: list[str] | None
+    rows: list[list[T]]
+    lines: list[int]
+
+
+def parse_integer(cell: str) -> int:
+    """An exact integer, in decimal or 0x hexadecimal.
+
+    >>> [parse_integer(cell) for cell in ("−2", "0xff", "12.0", "9007199254740993")]
+    [-2, 255, 12, 9007199254740993]
+    """
+    text = cell.replace("−", "-").removeprefix("+").lower()
+    if re.fullmatch(r"-?0x[0-9a-f]+", text):
+        return int(text, 16)
+    if re.fullmatch(r"-?[1-9][0-9]{0,2}([.,' \xa0\u202f][0-9]{3})+", text):
+        raise ValueError("is ambiguous: write it without a thousands separator or decimals")
+    if match := re.fullmatch(r"(-?[0-9]+)([.,]0+)?", text):
+        return int(mpz(match[1], 10))
+    if re.fullmatch(r"-?[0-9.,]+e\+?[0-9]+", text):
+        raise ValueError("may have lost digits: write it without an exponent")
+    raise ValueError("is not an integer")
+
+
+def read_integers(path: PathLike, low: int | None = None, high: int | None = None) -> Sheet[int]:
+    """Read integers, each within low..high if those are given."""
+
+    def parse(cell: str) -> int:
+        value = parse_integer(cell)
+        if low is not None and value < low:
+            raise ValueError(f"is out of range: the least value allowed is {_limit(low)}")
+        if high is not None and value > high:
+            raise ValueError(f"is too wide: the largest value allowed is {_limit(high)}")
+        return value
+
+    return read_sheet(path, parse)
+
+
+def read_sheet(path: PathLike, parse: Callable[[str], T]) -> Sheet[T]:
+    """Read a table whose cells `parse` converts, or rejects with a ValueError that says why.
+
+    The separator is a comma, semicolon, tab or bar. Titles, a header, empty rows and empty
+    columns are passed over.
+    """
+    lines = _lines(Path(path))
+    start = next((i for i, (_, row) in enumerate(lines) if any(map(_NUMERIC.fullmatch, row))), None)
+    if start is None:
+        raise InputError(f"{path} has no rows of numbers")
+    data = lines[start:]
+    filled = {i for _, cells in data for i, cell in enumerate(cells) if cell}
+    names = _header(path, lines[start - 1], data, filled) if start else None
+    columns = sorted(filled)
+    rows = []
+    for number, cells in data:
+        row = []
+        for i in columns:
+            cell = cells[i] if i < len(cells) else ""
+            try:
+                if not cell:
+                    raise ValueError("is empty, though other rows have a value there")
+                row.append(parse(cell))
+            except ValueError as error:
+                shown = repr(cell if len(cell) <= 45 else cell[:42] + "...") if cell else "the cell"
+                raise InputError(
+                    f"{path}, line {number}, column {i + 1}: {shown} {error}"
+                ) from None
+        rows.append(row)
+    return Sheet(names, rows, [number for number, _ in data])
+
+
+def _lines(path: Path) -> list[_Line]:
+    text = read_text(path)
+    last = next((line for line in reversed(text.splitlines()) if re.search(r"\d", line)), "")
+    separator = next((mark for mark in ";\t|" if mark in last), ",")
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        lines = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+    except csv.Error as error:
+        raise InputError(f"{path}, line {reader.line_num}: {error}") from None
+    return [line for line in lines if any(line[1])]
+
+
+def _header(path: PathLike, above: _Line, data: list[_Line], filled: set[int]) -> list[str] | None:
+    """The names in the line above the data, or None if that line is a title."""
+    number, cells = above
+    named = {i for i, cell in enumerate(cells) if cell}
+    if named == filled:
+        return [cell for cell in cells if cell]
+    # One name over "1,234" is a column with thousands separators as likely as a title.
+    grouped = all(re.fullmatch(r"(\d{3})?", cell) for _, row in data for cell in row[1:])
+    if len(named) == 1 and not grouped:
+        return None
+    raise InputError(
+        f"{path}, line {number}: the header has {len(named)} names, "
+        f"which do not line up with the {len(filled)} columns of values"
+    )
+
+
+def _limit(value: int) -> str:
+    bits = value.bit_length()
+    if bits <= 64:
+        return str(value)
+    return f"2^{bits} - 1" if value == (1 << bits) - 1 else f"a number of {bits} bits"

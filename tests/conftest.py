@@ -1,0 +1,40 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+class CommandLine:
+    """Runs `sunzi` as a user would: in a new process, in an empty folder."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def run(self, *words):
+        command = [sys.executable, "-m", "sunzi", *map(str, words)]
+        return subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=300)
+
+    def json(self, *words):
+        """The object that a successful command prints."""
+        done = self.run(*words, "--json")
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    def error(self, *words):
+        """The one line of a refused command, which must have written nothing."""
+        before = sorted(self.folder.rglob("*"))
+        done = self.run(*words)
+        assert (done.returncode, done.stdout) == (2, ""), done.stderr
+        assert len(done.stderr.splitlines()) == 1, done.stderr
+        assert sorted(self.folder.rglob("*")) == before
+        return done.stderr
+
+
+@pytest.fixture
+def cli(tmp_path):
+    return CommandLine(tmp_path)

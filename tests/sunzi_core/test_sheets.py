@@ -1,0 +1,53 @@
+import pytest
+
+from sunzi_core.errors import InputError
+from sunzi_core.sheets import read_integers
+
+
+def read(tmp_path, text, *limits):
+    (tmp_path / "f.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return read_integers(tmp_path / "f.csv", *limits)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1,-2\n9007199254740993,4",
+        "\ufeffa,b\r\n1,-2\r\n9007199254740993,4\r\n",
+        "sep=;\na;b\n1;−2\n\n;\n9007199254740993;4,0\n",
+        "Survey of 2026, final\n\nA\tB\n+1\t-2\n9007199254740993\t4\n",
+        '2026 results\n"1", "-2"\n0x20000000000001 , 4.0\n',
+        ",a,b,\r,1,-2,\r,9007199254740993,4,\r,,,\r",
+    ],
+)
+def test_files_as_people_save_them(tmp_path, text):
+    assert read(tmp_path, text).rows == [[1, -2], [9007199254740993, 4]]
+
+
+def test_names_and_lines(tmp_path):
+    sheet = read(tmp_path, "Title\nx,y1\n\n1,2\n")
+    assert (sheet.names, sheet.lines) == (["x", "y1"], [4])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "no rows"),
+        ("a,b\n", "no rows"),
+        ("1,2\n3\n", "line 2, column 2: the cell is empty"),
+        ("1O\n2\n", "line 1, column 1: '1O' is not an integer"),
+        ("x,5\n1,2\n", "line 1, column 1"),
+        ("1.5\n", "not an integer"),
+        ("1.000\n", "ambiguous"),
+        ("amount\n1,234\n2,000\n", "do not line up"),
+        ("9.0072E+15\n", "lost digits"),
+        ("256\n", "too wide"),
+        ("-1\n", "out of range"),
+        ("9" * 5000, "too wide"),
+        ('"1\n', "line 1"),
+        ("1,2".encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_errors_name_the_cause(tmp_path, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, text, 0, 255)
