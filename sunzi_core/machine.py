@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 import gmpy2
 import psutil
@@ -17,6 +17,7 @@ from sunzi_core.integers import in_range
 
 T = TypeVar("T")
 R = TypeVar("R")
+S = TypeVar("S", bound=Sequence[Any])
 
 _UNITS = ("B", "kB", "MB", "GB", "TB", "PB", "EB")
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
@@ -95,3 +96,22 @@ def thread_map(function: Callable[[T], R], items: Iterable[T], jobs: int | None 
         if min(threads, len(items)) <= 1:
             return [function(item) for item in items]
         return list(_pool(threads, os.getpid()).map(function, items))
+
+
+def chunks(items: S, most: int, multiple: int = 1) -> list[S]:
+    """Cut a sequence into even runs of at most `most`, their number a multiple of `multiple`.
+
+    >>> chunks("abcdefg", 5), chunks("abcdefg", 3, 2), chunks("a", 3, 2)
+    (['abc', 'defg'], ['a', 'bc', 'de', 'fg'], ['a'])
+    """
+    size = len(items)
+    count = min(size, -(-size // (max(most, 1) * multiple)) * multiple)
+    return [cast(S, items[i * size // count : (i + 1) * size // count]) for i in range(count)]
+
+
+def map_chunks(
+    function: Callable[[S], Iterable[R]], items: S, most: int, jobs: int | None = None
+) -> list[R]:
+    """`thread_map` for a function that works on up to `most` items at once."""
+    parts = thread_map(function, chunks(items, most, job_count(jobs)), jobs)
+    return [result for part in parts for result in part]

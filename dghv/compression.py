@@ -1,0 +1,58 @@
+"""Compressed public-key elements, after Coron, Naccache and Tibouchi (Section 5.4).
+
+An element is χ_i − δ_i. The γ-bit number χ_i comes from a public seed, and only the correction
+δ_i, which gives the element its residues modulo the p_j, is stored: ℓ·η + λ bits instead of γ.
+Elements are made again from the seed whenever they are needed, so a key is never expanded whole.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from gmpy2 import mpz
+
+from dghv.fast import digits
+from dghv.fast.digits import Digits
+from dghv.parameters import Parameters
+from sunzi_core import randomness
+
+_BLOCK_ROWS = 128
+_BLOCK_DIGITS = 1 << 26
+
+
+def pseudorandom(seed: bytes, indices: range, count: int) -> Digits:
+    """For each index, the first `count` little-endian signed digits of that stream of the seed."""
+    rows = np.empty((len(indices), count), "<i2")
+    for index, row in zip(indices, rows, strict=True):
+        randomness.expand(seed, index, row)
+    return rows
+
+
+def block_rows(length: int) -> int:
+    """How many elements of this many digits are expanded at once."""
+    return max(1, min(_BLOCK_ROWS, _BLOCK_DIGITS // length))
+
+
+def correction_length(parameters: Parameters) -> int:
+    """The digits of a δ_i."""
+    return digits.length(parameters.slots * parameters.eta + parameters.level + 1)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Compressed:
+    """A list of public-key elements."""
+
+    seed: bytes
+    length: int  # digits of a χ_i
+    corrections: Digits  # a row per element
+
+    def __len__(self) -> int:
+        return len(self.corrections)
+
+    def __getitem__(self, index: int) -> mpz:
+        chi, delta = self.parts(range(len(self))[index:][:1])
+        return digits.to_integer(chi[0]) - digits.to_integer(delta[0])
+
+    def parts(self, indices: range) -> tuple[Digits, Digits]:
+        """The digits of the χ_i, and of the δ_i."""
+        chi = pseudorandom(self.seed, indices, self.length)
+        return chi, self.corrections[indices.start : indices.stop]

@@ -1,0 +1,75 @@
+"""What a parameter set costs in bytes and in time, before anything is made."""
+
+from math import log2
+
+from dghv.compression import block_rows, correction_length
+from dghv.fast import digits
+from dghv.fast.recryption import bytes_per_ciphertext
+from dghv.parameters import ERROR_FREE, Parameters
+from dghv.squashing import hint_length
+from sunzi_core.circuits import Circuit, Op
+from sunzi_core.machine import job_count
+
+PRODUCTS_PER_RECRYPTION = 40  # in time: 32 reductions, 13 more products, and the matrices
+
+_INTERPRETER_BYTES = 300_000_000
+_BYTES_PER_DIGIT_OF_WORKSPACE = 400  # a thread's transforms, and the adders' partial sums
+_AES_WIRES = 2 * 12 * 128 + 1000  # the inputs as the caller and the evaluator hold them; a round
+
+
+def public_key_bytes(parameters: Parameters, permutations: int = 0) -> int:
+    """The size of a compressed public key, in memory and as a file.
+
+    >>> from params import SMALL
+    >>> round(public_key_bytes(SMALL) / 1e6)
+    14
+    """
+    p = parameters
+    count = p.tau + p.slots * (1 + (p.variant == ERROR_FREE)) + (1 + permutations) * p.hint_size
+    first_box = p.slots * hint_length(p) if p.box else 0
+    return 2 * (count * correction_length(p) + first_box) + p.gamma // 8
+
+
+def keygen_bytes(parameters: Parameters, permutations: int = 0) -> int:
+    """The memory to make a key: the key, the CRT's basis, and a batch of transforms per thread."""
+    basis = 2 * parameters.slots * correction_length(parameters)
+    work = 8 * 64 * max(digits.length(parameters.gamma), 1 << 18)
+    return public_key_bytes(parameters, permutations) + 4 * basis + job_count() * work
+
+
+def evaluation_bytes(parameters: Parameters, wires: int, jobs: int | None = None) -> int:
+    """The least memory, beside the key, for a circuit that keeps this many wires alive."""
+    length = digits.length(parameters.gamma)
+    per_thread = length * (_BYTES_PER_DIGIT_OF_WORKSPACE + 2 * block_rows(length))
+    recrypting = 3 * bytes_per_ciphertext(parameters) if parameters.box else 0
+    return 2 * length * wires + job_count(jobs) * per_thread + recrypting
+
+
+def aes_bytes(parameters: Parameters, byte_wise: bool = False, jobs: int | None = None) -> int:
+    """The least memory for a whole run of AES, from key generation on."""
+    permutations, wires = (3, _AES_WIRES // 16) if byte_wise else (0, _AES_WIRES)
+    evaluating = public_key_bytes(parameters, permutations) + evaluation_bytes(
+        parameters, wires, jobs
+    )
+    return _INTERPRETER_BYTES + max(keygen_bytes(parameters, permutations), evaluating)
+
+
+def products(circuit: Circuit) -> int:
+    """A circuit's work, in the time of a modular product."""
+    return circuit.count(Op.AND) + PRODUCTS_PER_RECRYPTION * circuit.count(Op.RECRYPT)
+
+
+def product_seconds(parameters: Parameters) -> float:
+    """One modular product by FFT, on one core of the machine of `docs/performance.md`."""
+    return 2.1e-10 * parameters.gamma * log2(parameters.gamma)
+
+
+def aes_seconds(parameters: Parameters) -> float:
+    """One batch of state-wise AES on one core: 2320 recryptions and 5120 ANDs."""
+    streaming = 9e-12 * parameters.hint_size * parameters.gamma
+    return 2320 * streaming + (2320 * 35 + 5120) * product_seconds(parameters)
+
+
+def worth_tuning(parameters: Parameters, work: float) -> bool:
+    """Whether a job of this many products repays the time that FFTW takes to measure its plans."""
+    return work > 30_000 and work * product_seconds(parameters) > 100

@@ -1,0 +1,260 @@
+"""The public and the secret key, with Encrypt and Decrypt (Sections 3.1 and 4.1)."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from gmpy2 import mpz
+
+from dghv import noise
+from dghv.ciphertext import Ciphertext, plaintext
+from dghv.compression import Compressed, block_rows
+from dghv.crt import Remainders
+from dghv.fast import recryption
+from dghv.fast.combination import coefficients, combine
+from dghv.fast.product import Multiplier
+from dghv.parameters import ERROR_FREE, Parameters
+from dghv.squashing import Hint
+from sunzi_core import container, sage
+from sunzi_core.circuits import Permutation
+from sunzi_core.errors import InputError, KeyMismatchError, NoiseError
+from sunzi_core.integers import as_int, to_bytes
+from sunzi_core.machine import chunks, job_count, thread_map
+from sunzi_core.randomness import SYSTEM, Random
+
+_FLOOD_BITS = 48  # by which a fresh encryption's noise must exceed the noise that it hides
+_SUM_BITS = 1 << 28  # ciphertext bits that are summed in one pass over the key
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Elements:
+    """What a public key holds beside x0."""
+
+    zeros: Compressed  # x_i: encryptions of zero
+    units: Compressed  # x′_i: encryptions of 1 in slot i
+    spreaders: Compressed  # Π_i: much noise in slot i; none in Section 3
+    hint: Hint | None = None
+    # The σ_i, for the identity and for each permutation that a recryption can apply.
+    sigmas: Mapping[Permutation, Compressed] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PublicKey:
+    """All that encryption and evaluation need. `keygen` makes one."""
+
+    parameters: Parameters
+    x0: Any  # a Sage integer
+    _elements: Elements | None  # None in the key that comes with a secret key loaded alone
+
+    def __repr__(self) -> str:
+        return f"<DGHV public key {self.fingerprint[:8]}: {self.parameters.slots} slots>"
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return container.fingerprint(b"DGHV", to_bytes(self.x0))
+
+    @cached_property
+    def multiplier(self) -> Multiplier:
+        return Multiplier(self.x0)
+
+    @property
+    def elements(self) -> Elements:
+        if self._elements is None:
+            raise InputError("this needs the public key: pass it to load_secret_key as well")
+        return self._elements
+
+    @property
+    def hint(self) -> Hint:
+        """The u_i of Section 5.1."""
+        if self.elements.hint is None:
+            raise NoiseError("this key has no hint, so it cannot recrypt")
+        return self.elements.hint
+
+    def encrypted_subsets(self, permutation: Iterable[int] | None = None) -> Compressed:
+        """The σ_i of Section 5.2, or those of a permutation (Section 5.3)."""
+        slots = self.hint.parameters.slots
+        order = as_permutation(range(slots) if permutation is None else permutation, slots)
+        if order not in self.elements.sigmas:
+            raise InputError("the key does not hold this permutation: give it to keygen")
+        return self.elements.sigmas[order]
+
+    def check(self, *ciphertexts: Ciphertext) -> None:
+        """Refuse anything that is not a ciphertext under this key."""
+        for ciphertext in ciphertexts:
+            if not isinstance(ciphertext, Ciphertext):
+                raise InputError(f"expected a ciphertext, not {type(ciphertext).__name__}")
+            if ciphertext.key.fingerprint != self.fingerprint:
+                raise KeyMismatchError("the ciphertext was made with another key")
+
+    def encrypt(self, values: Any, rng: Random = SYSTEM) -> Ciphertext:
+        """Encrypt a list with one value per slot (padded with zeros), or one value for all."""
+        return self.encrypt_many([values], rng)[0]
+
+    def encrypt_many(
+        self, plaintexts: Iterable[Any], rng: Random = SYSTEM, jobs: int | None = None
+    ) -> list[Ciphertext]:
+        """Equation (6), c = [Σ m_i·x′_i + Σ b′_i·Π_i + Σ b_i·x_i]_x0, or (3), which has no Π_i."""
+        p, key = self.parameters, self.elements
+        m = [plaintext(p.slot_moduli, values) for values in plaintexts]
+        draw = rng.signed if p.variant == ERROR_FREE else rng.bits
+        ciphertexts = []
+        for rows in chunks(m, max(8, _SUM_BITS // p.gamma)):
+            b = [[draw(p.alpha) for _ in range(p.tau)] for _ in rows]
+            b_prime = [[draw(p.alpha_prime) for _ in range(len(key.spreaders))] for _ in rows]
+            values = _sums([(rows, key.units), (b_prime, key.spreaders), (b, key.zeros)], jobs)
+            ciphertexts += [Ciphertext(self, c, noise.public_encryption(p), True) for c in values]
+        return ciphertexts
+
+    def embed(self, values: Any) -> Ciphertext:
+        """Σ m_i·x′_i: public values as a ciphertext with little noise. It hides nothing."""
+        return self.embed_many([values])[0]
+
+    def embed_many(self, plaintexts: Iterable[Any], jobs: int | None = None) -> list[Ciphertext]:
+        p = self.parameters
+        m = [plaintext(p.slot_moduli, values) for values in plaintexts]
+        return [
+            Ciphertext(self, c, noise.embedding(p))
+            for rows in chunks(m, max(8, _SUM_BITS // p.gamma))
+            for c in _sums([(rows, self.elements.units)], jobs)
+        ]
+
+    def recrypt_many(
+        self,
+        ciphertexts: Sequence[Ciphertext],
+        permutation: Iterable[int] | None = None,
+        jobs: int | None = None,
+    ) -> list[Ciphertext]:
+        """Recrypt a batch, which costs less per ciphertext than one at a time."""
+        self.check(*ciphertexts)
+        sigma, values = self.encrypted_subsets(permutation), [mpz(c.value) for c in ciphertexts]
+        results = recryption.recrypt(values, self.hint, sigma, self.multiplier, jobs)
+        return [Ciphertext(self, c, noise.recryption(self.parameters)) for c in results]
+
+    def refresh(
+        self, ciphertexts: Sequence[Ciphertext], above: int = 0, jobs: int | None = None
+    ) -> list[Ciphertext]:
+        """Recrypt those with a bound over `above`, if the key can and if that lowers the bound."""
+        self.check(*ciphertexts)
+        if not self.parameters.box:
+            return list(ciphertexts)
+        above = max(above, noise.recryption(self.parameters))
+        noisy = [c for c in ciphertexts if c.noise_bound > above]
+        quiet = dict(zip(noisy, self.recrypt_many(noisy, jobs=jobs), strict=True)) if noisy else {}
+        return [quiet.get(c, c) for c in ciphertexts]
+
+    def release(
+        self, ciphertexts: Sequence[Ciphertext], rng: Random = SYSTEM, jobs: int | None = None
+    ) -> list[Ciphertext]:
+        """Make results safe to hand over, by adding a fresh encryption of zero to each.
+
+        Without it, c − c is the integer 0 for all to see, and the noise tells the key's holder
+        about the circuit. Saving a ciphertext does this.
+        """
+        self.check(*ciphertexts)
+        results = [c for c in ciphertexts if not c.randomised]
+        if not results:
+            return list(ciphertexts)
+        quiet = self.refresh(results, noise.public_encryption(self.parameters) >> _FLOOD_BITS, jobs)
+        zeros = self.encrypt_many([0] * len(results), rng, jobs)
+        hidden = (replace(zero + c, randomised=True) for zero, c in zip(zeros, quiet, strict=True))
+        return [c if c.randomised else next(hidden) for c in ciphertexts]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SecretKey:
+    """The primes p_j and, if the key has a hint, the subsets S_j."""
+
+    public: PublicKey
+    primes: tuple[Any, ...]
+    subsets: tuple[tuple[int, ...], ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<DGHV secret key {self.public.fingerprint[:8]}>"
+
+    @cached_property
+    def remainders(self) -> Remainders:
+        return Remainders(self.primes, self.public.parameters.gamma)
+
+    def subset_matrix(self) -> Any:
+        """The Sage matrix (s_ji), with a row per slot and a column per entry of the hint."""
+        p = self.public.parameters
+        entries = {(j, i): 1 for j, subset in enumerate(self.subsets) for i in subset}
+        return sage.matrix(sage.ZZ, p.slots, p.hint_size, entries)
+
+    def encrypt(self, values: Any, rng: Random = SYSTEM) -> Ciphertext:
+        """Like `PublicKey.encrypt`, but quicker and with only ρ bits of noise."""
+        return self.encrypt_many([values], rng)[0]
+
+    def encrypt_many(
+        self, plaintexts: Iterable[Any], rng: Random = SYSTEM, jobs: int | None = None
+    ) -> list[Ciphertext]:
+        """c = CRT(q, Q_0·r_0 + m_0, …, Q_(ℓ−1)·r_(ℓ−1) + m_(ℓ−1))."""
+        p, pi = self.public.parameters, self.remainders.product
+        q0 = mpz(self.public.x0) // pi
+        m = [plaintext(p.slot_moduli, values) for values in plaintexts]
+        ciphertexts = []
+        for rows in chunks(m, max(8, _SUM_BITS // p.gamma)):
+            residues = self.remainders.join([noisy(p, row, p.rho, rng) for row in rows], jobs)
+            multiples = thread_map(pi.__mul__, [rng.below(q0) for _ in rows], jobs)
+            ciphertexts += [
+                Ciphertext(self.public, multiple + residue, noise.secret_encryption(p), True)
+                for multiple, residue in zip(multiples, residues, strict=True)
+            ]
+        return ciphertexts
+
+    def noise(self, ciphertext: Ciphertext) -> list[int]:
+        """The true noise of each slot: the centred residue [c]_(p_j), plaintext included."""
+        self.public.check(ciphertext)
+        return self.remainders.split([ciphertext.value])[0]
+
+    def decrypt(self, ciphertext: Ciphertext) -> list[int]:
+        """m_j = [c]_(p_j) mod Q_j, for every slot."""
+        return self.decrypt_many([ciphertext])[0]
+
+    def decrypt_many(
+        self, ciphertexts: Sequence[Ciphertext], jobs: int | None = None
+    ) -> list[list[int]]:
+        self.public.check(*ciphertexts)
+        moduli, rows = self.public.parameters.slot_moduli, []
+        residues = self.remainders.split([c.value for c in ciphertexts], jobs)
+        for ciphertext, row in zip(ciphertexts, residues, strict=True):
+            if max(map(abs, row)) > ciphertext.noise_bound:
+                raise NoiseError("the ciphertext has more noise than its bound: it was altered")
+            rows.append([r % q for r, q in zip(row, moduli, strict=True)])
+        return rows
+
+
+def noisy(parameters: Parameters, m: Sequence[int], bits: int, rng: Random) -> list[mpz]:
+    """Q_j·r_j + m_j for each slot, with |r_j| < 2^bits."""
+    return [q * rng.signed(bits) + m_j for q, m_j in zip(parameters.slot_moduli, m, strict=True)]
+
+
+def as_permutation(order: Iterable[int], slots: int) -> Permutation:
+    """Check that `order` lists each slot once. Slot j is to receive what slot order[j] holds."""
+    permutation = tuple(as_int(j, "a slot's number") for j in order)
+    if sorted(permutation) != list(range(slots)):
+        raise InputError(f"a permutation must list each of the slots 0 to {slots - 1} once")
+    return permutation
+
+
+def _sums(terms: list[tuple[Sequence[Sequence[Any]], Compressed]], jobs: int | None) -> list[mpz]:
+    """Σ b_i·x_i over several lists of elements x_i, for each row of their multipliers b_i."""
+
+    def partial_sums(task: tuple[Any, Compressed, range]) -> list[mpz]:
+        multipliers, elements, block = task
+        factors = coefficients([row[block.start : block.stop] for row in multipliers])
+        chi, delta = (combine(factors, part) for part in elements.parts(block))
+        return [a - b for a, b in zip(chi, delta, strict=True)]
+
+    tasks = [
+        (multipliers, elements, block)
+        for multipliers, elements in terms
+        for block in chunks(range(len(elements)), block_rows(elements.length))
+    ]
+    totals = [mpz(0)] * len(terms[0][0])
+    for group in chunks(tasks, 4 * job_count(jobs)):
+        totals = [
+            sum(parts) for parts in zip(totals, *thread_map(partial_sums, group, jobs), strict=True)
+        ]
+    return totals
