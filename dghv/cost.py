@@ -17,6 +17,10 @@ _BYTES_PER_DIGIT_OF_WORKSPACE = 400  # a thread's transforms, and the adders' pa
 _AES_WIRES = 2 * 12 * 128 + 1000  # the inputs as the caller and the evaluator hold them; a round
 
 
+def ciphertext_bytes(parameters: Parameters) -> int:
+    return 2 * digits.length(parameters.gamma)
+
+
 def public_key_bytes(parameters: Parameters, permutations: int = 0) -> int:
     """The size of a compressed public key, in memory and as a file.
 
@@ -42,7 +46,7 @@ def evaluation_bytes(parameters: Parameters, wires: int, jobs: int | None = None
     length = digits.length(parameters.gamma)
     per_thread = length * (_BYTES_PER_DIGIT_OF_WORKSPACE + 2 * block_rows(length))
     recrypting = 3 * bytes_per_ciphertext(parameters) if parameters.box else 0
-    return 2 * length * wires + job_count(jobs) * per_thread + recrypting
+    return ciphertext_bytes(parameters) * wires + job_count(jobs) * per_thread + recrypting
 
 
 def aes_bytes(parameters: Parameters, byte_wise: bool = False, jobs: int | None = None) -> int:

@@ -172,13 +172,17 @@ class SecretKey:
     def __repr__(self) -> str:
         return f"<DGHV secret key {self.public.fingerprint[:8]}>"
 
+    @property
+    def parameters(self) -> Parameters:
+        return self.public.parameters
+
     @cached_property
     def remainders(self) -> Remainders:
-        return Remainders(self.primes, self.public.parameters.gamma)
+        return Remainders(self.primes, self.parameters.gamma)
 
     def subset_matrix(self) -> Any:
         """The Sage matrix (s_ji), with a row per slot and a column per entry of the hint."""
-        p = self.public.parameters
+        p = self.parameters
         entries = {(j, i): 1 for j, subset in enumerate(self.subsets) for i in subset}
         return sage.matrix(sage.ZZ, p.slots, p.hint_size, entries)
 
@@ -190,7 +194,7 @@ class SecretKey:
         self, plaintexts: Iterable[Any], rng: Random = SYSTEM, jobs: int | None = None
     ) -> list[Ciphertext]:
         """c = CRT(q, Q_0·r_0 + m_0, …, Q_(ℓ−1)·r_(ℓ−1) + m_(ℓ−1))."""
-        p, pi = self.public.parameters, self.remainders.product
+        p, pi = self.parameters, self.remainders.product
         q0 = mpz(self.public.x0) // pi
         m = [plaintext(p.slot_moduli, values) for values in plaintexts]
         ciphertexts = []
@@ -216,7 +220,7 @@ class SecretKey:
         self, ciphertexts: Sequence[Ciphertext], jobs: int | None = None
     ) -> list[list[int]]:
         self.public.check(*ciphertexts)
-        moduli, rows = self.public.parameters.slot_moduli, []
+        moduli, rows = self.parameters.slot_moduli, []
         residues = self.remainders.split([c.value for c in ciphertexts], jobs)
         for ciphertext, row in zip(ciphertexts, residues, strict=True):
             if max(map(abs, row)) > ciphertext.noise_bound:

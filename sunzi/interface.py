@@ -2,13 +2,13 @@
 
 import argparse
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeAlias
 
 from sunzi_core.errors import InputError
+from sunzi_core.progress import Progress
 
 Commands: TypeAlias = "argparse._SubParsersAction[Any]"
 
@@ -46,7 +46,7 @@ def add_group(commands: Commands, name: str, about: str) -> Commands:
 
 
 @contextmanager
-def progress(title: str) -> Iterator[Callable[[float, float], None]]:
+def progress(title: str) -> Iterator[Progress]:
     """A bar with the time left, moved by calling it with (done, total). Quick jobs show none."""
     from tqdm import tqdm
 
@@ -63,11 +63,3 @@ def progress(title: str) -> Iterator[Callable[[float, float], None]]:
             bar.update(done - bar.n)
 
         yield move
-
-
-@contextmanager
-def timed(seconds: dict[str, float], name: str) -> Iterator[None]:
-    """Add the block's wall time to `seconds[name]`."""
-    start = time.perf_counter()
-    yield
-    seconds[name] = seconds.get(name, 0.0) + time.perf_counter() - start

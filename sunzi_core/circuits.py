@@ -133,11 +133,23 @@ class Circuit:
         bits = [
             bit
             for number, width in zip(numbers, self.input_widths, strict=True)
-            for bit in f"{in_range(number, 0, (1 << width) - 1, 'an input'):0{width}b}"[::-1]
+            for bit in to_bits(in_range(number, 0, (1 << width) - 1, "an input"), width)
         ]
-        values = self.run(map(int, bits), operator.xor, operator.and_, lambda bit, _: bit)
-        words = split([values[index] for index in self.outputs], self.output_widths)
-        return [sum(bit << i for i, bit in enumerate(word)) for word in words]
+        values = self.run(bits, operator.xor, operator.and_, lambda bit, _: bit)
+        return list(map(from_bits, split([values[i] for i in self.outputs], self.output_widths)))
+
+
+def to_bits(number: int, width: int) -> list[int]:
+    """The low bits of a number, in two's complement.
+
+    >>> to_bits(-2, 4), from_bits([0, 1, 1])
+    ([0, 1, 1, 1], 6)
+    """
+    return [int(digit) for digit in reversed(f"{number % (1 << width):0{width}b}")]
+
+
+def from_bits(bits: Sequence[int]) -> int:
+    return int("0" + "".join(map(str, reversed(bits))), 2)
 
 
 def split(items: Sequence[T], widths: Iterable[int]) -> list[list[T]]:

@@ -1,5 +1,6 @@
-"""Reading a text file, and writing a file whole or not at all."""
+"""Reading a file, and writing a file whole or not at all."""
 
+import io
 import os
 import secrets
 from collections.abc import Iterator
@@ -13,19 +14,24 @@ PathLike = str | os.PathLike[str]
 
 MAGIC = b"\x89SUNZI\r\n"
 KEY_FLAG = b"K"  # follows MAGIC in a file that holds a key
-MAX_TEXT_BYTES = 1 << 28
+MAX_INPUT_BYTES = 1 << 28
+
+
+def read_bytes(path: PathLike) -> bytes:
+    """All of a user's file, up to a limit that keeps an endless one from filling memory."""
+    with Path(path).open("rb") as file:
+        data = file.read(MAX_INPUT_BYTES + 1)
+    if len(data) > MAX_INPUT_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_INPUT_BYTES >> 20} MiB")
+    return data
 
 
 def read_text(path: PathLike) -> str:
     """The text of a UTF-8 file, with every line ending as a newline."""
     try:
-        with Path(path).open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_TEXT_BYTES + 1)
+        return io.TextIOWrapper(io.BytesIO(read_bytes(path)), encoding="utf-8-sig").read()
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text: save it in that encoding") from None
-    if len(text) > MAX_TEXT_BYTES:
-        raise InputError(f"{path} is over the limit of {MAX_TEXT_BYTES >> 20} MiB")
-    return text
 
 
 def check_writable(path: PathLike, *, key: bool = False) -> None:

@@ -1,6 +1,8 @@
-"""How a long job tells its caller where it is. Showing that is the caller's business."""
+"""How a long job tells its caller where it is, and how long it took."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 Progress = Callable[[float, float], None]  # called with the work done, and the work in all
@@ -28,3 +30,11 @@ class Tally:
         """The callback for a sub-job that is worth `work` of this one."""
         start = self.done
         return lambda done, total: self.add(start + work * done / total - self.done)
+
+
+@contextmanager
+def timed(seconds: dict[str, float], name: str) -> Iterator[None]:
+    """Add the block's wall time to `seconds[name]`."""
+    start = time.perf_counter()
+    yield
+    seconds[name] = seconds.get(name, 0.0) + time.perf_counter() - start

@@ -2,6 +2,9 @@
 
 Operands and results stay in digits. A sum of products shares one reduction, the transforms of x0
 and its reciprocal are made once, and the large buffers are reused.
+
+Nothing rests on a bound for the rounding error. Each result r comes with its quotient q, and
+Σ a·b = q·x0 + r is checked modulo two primes. One that fails is redone with GMP.
 """
 
 import threading
@@ -17,6 +20,7 @@ from dghv.fast.digits import BITS, Digits, RoundingError
 _SPARE_BITS = 48  # an operand may be a sum of very many reduced values
 _GUARD = 4  # low digits that are kept when a number is cut, so that the cut costs less than 1
 _BATCH_DIGITS = 1 << 16  # short numbers go side by side, up to this many digits in all
+_CHECK_PRIMES = np.array([4194301.0, 4194287.0])  # small enough for sums of digits to stay exact
 
 
 def digit_count(gamma: int) -> int:
@@ -46,6 +50,8 @@ class Multiplier:
         # FFTW's inverse does not divide by its length, so these do.
         self._x0_spectrum = np.fft.rfft(x0_digits, norm="forward")
         self._reciprocal_spectrum = np.fft.rfft(reciprocal_digits, 2 * size, norm="forward")
+        self._weights = _powers_of_the_base(size)
+        self._x0_residues = self._residues(x0_digits)
 
     def tune(self) -> None:
         """Let FFTW time its algorithms, and remember the best. It pays in a job of minutes."""
@@ -75,11 +81,14 @@ class Multiplier:
 
     def _by_fft(self, pairs: Sequence[tuple[Digits, Digits]]) -> Digits:
         size, space = self._size, self._workspace(len(pairs[0][0]))
+        balance = np.zeros((len(space.digits), len(_CHECK_PRIMES)))
         for term, (a, b) in enumerate(pairs):
             product = space.other if term else space.total
             space.load(a)
+            a_residues = self._residues(space.digits)
             space.forward(product)
             space.load(b)
+            balance += a_residues * self._residues(space.digits) % _CHECK_PRIMES
             space.forward(space.spectrum)
             product *= space.spectrum
             if term:
@@ -95,6 +104,7 @@ class Multiplier:
         space.round_from(self._scale - _GUARD)
         space.digits[:, :-_GUARD] = space.digits[:, _GUARD:]
         space.digits[:, -_GUARD:] = 0
+        balance -= self._residues(space.digits) * self._x0_residues
 
         # The remainder is short, so it is enough to know it modulo B^size − 1. That takes
         # transforms of half the length, and the product's is every other entry of its long one.
@@ -104,15 +114,27 @@ class Multiplier:
         np.subtract(product, space.half_spectrum, out=space.half_spectrum)
         space.backward_half()
         space.round_from(0)
-        if space.digits[:, self.digits :].any():  # only a wrong quotient leaves a long remainder
+        balance -= self._residues(space.digits)
+        if (balance % _CHECK_PRIMES).any() or space.digits[:, self.digits :].any():
             raise RoundingError
         return space.digits[:, : self.digits].astype(np.int32)
+
+    def _residues(self, rows: Digits) -> Digits:
+        return rows @ self._weights % _CHECK_PRIMES
 
     def _workspace(self, lanes: int) -> "_Workspace":
         spaces = vars(self._local).setdefault("spaces", {})
         if lanes not in spaces:
             spaces[lanes] = _Workspace(lanes, self._size)
         return spaces[lanes]
+
+
+def _powers_of_the_base(count: int) -> Digits:
+    """B^j modulo each check prime, centred, for j < count."""
+    powers, step = np.ones((1, len(_CHECK_PRIMES))), np.full(len(_CHECK_PRIMES), 2.0**BITS)
+    while len(powers) < count:
+        powers, step = np.vstack([powers, powers * step % _CHECK_PRIMES]), step**2 % _CHECK_PRIMES
+    return np.asfortranarray((powers - _CHECK_PRIMES * np.rint(powers / _CHECK_PRIMES))[:count])
 
 
 class _Workspace:
@@ -155,7 +177,7 @@ class _Workspace:
     def round_from(self, start: int) -> None:
         """Turn part of an inverse transform into digits, carrying modulo B^size − 1."""
         rounded, carries = self.digits, self._carries
-        digits.round_into(self.wide[:, start : start + rounded.shape[1]], rounded)
+        np.rint(self.wide[:, start : start + rounded.shape[1]], out=rounded)
         for _ in range(2):
             np.multiply(rounded, 2.0**-BITS, out=carries)
             np.rint(carries, out=carries)
