@@ -70,8 +70,8 @@ def product_seconds(parameters: Parameters) -> float:
 
 def aes_seconds(parameters: Parameters) -> float:
     """One batch of state-wise AES on one core: 2320 recryptions and 5120 ANDs."""
-    streaming = 9e-12 * parameters.hint_size * parameters.gamma
-    return 2320 * streaming + (2320 * 35 + 5120) * product_seconds(parameters)
+    matrices = 4.3e-11 * parameters.hint_size * parameters.gamma
+    return 2320 * matrices + (2320 * 35 + 5120) * product_seconds(parameters)
 
 
 def worth_tuning(parameters: Parameters, work: float) -> bool:

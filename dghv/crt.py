@@ -7,8 +7,9 @@ from typing import Any
 from gmpy2 import mpz
 
 from dghv.fast import digits
-from dghv.fast.combination import Reducer, coefficients, combine
+from dghv.fast.combination import coefficients, combine
 from dghv.fast.digits import Digits
+from dghv.fast.reduction import Reducer
 from sunzi_core import sage
 from sunzi_core.machine import map_chunks
 

@@ -17,6 +17,7 @@ from dghv.squashing import make_hint
 from sunzi_core import sage
 from sunzi_core.errors import InputError
 from sunzi_core.machine import chunks, map_chunks, require_memory
+from sunzi_core.primes import random_primes
 from sunzi_core.progress import Progress, Tally
 from sunzi_core.randomness import SEED_BYTES, SYSTEM, Random
 
@@ -49,9 +50,9 @@ def keygen(
     spreaders = p.slots if p.variant == ERROR_FREE else 0
     tally = Tally(progress, p.tau + p.slots + spreaders + len(orders) * p.hint_size)
 
-    primes = _distinct_primes(p, p.slots, p.eta, rng)
+    primes = _distinct_primes(p, p.slots, p.eta, rng, jobs)
     remainders = Remainders(primes, p.gamma)
-    x0 = _error_free_element(p, remainders.product, rng)
+    x0 = _error_free_element(p, remainders.product, rng, jobs)
 
     def elements(count: int, bits: int, message: Callable[[int, int], int]) -> Compressed:
         """Elements whose residue modulo p_j is Q_j·r_ij + message(i, j), with |r_ij| < 2^bits."""
@@ -91,23 +92,25 @@ def check_usable(parameters: Parameters, permutations: int = 0) -> None:
             )
 
 
-def _distinct_primes(parameters: Parameters, count: int, bits: int, rng: Random) -> list[Any]:
+def _distinct_primes(
+    parameters: Parameters, count: int, bits: int, rng: Random, jobs: int | None
+) -> list[Any]:
     """Primes that divide no Q_j."""
     moduli, primes = mpz(sage.lcm(set(parameters.moduli))), dict[mpz, None]()
     for _ in range(100):
-        drawn = [rng.prime(bits) for _ in range(count - len(primes))]
+        drawn = random_primes(count - len(primes), bits, rng, jobs)
         primes.update(dict.fromkeys(p for p in drawn if moduli % p))
         if len(primes) == count:
             return [sage.ZZ(p) for p in primes]
     raise InputError(f"there are too few primes of {bits} bits: this set needs {count}")
 
 
-def _error_free_element(parameters: Parameters, pi: mpz, rng: Random) -> Any:
+def _error_free_element(parameters: Parameters, pi: mpz, rng: Random, jobs: int | None) -> Any:
     """x0 = q0·π, of exactly γ bits, where q0 is a product of primes too large for ECM."""
     gamma, bits = parameters.gamma, parameters.factor_bits
     x0 = sage.ZZ(pi)
     while (count := (gamma - x0.nbits()) // bits - 1) > 0:
-        x0 *= sage.prod(_distinct_primes(parameters, count, bits, rng))
+        x0 *= sage.prod(_distinct_primes(parameters, count, bits, rng, jobs))
     # The last prime, of up to twice the size, brings x0 to its length.
     least = mpz((sage.ZZ(1) << (gamma - 1)) // x0) + 1
     while True:

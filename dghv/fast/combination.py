@@ -1,8 +1,8 @@
 """Many linear combinations of the same big integers, as one product of matrices.
 
 The integers are cut into pieces and transformed. At each frequency the sums over them are then a
-matrix product, and only the sums are transformed back. Public-key encryption, the Chinese
-remainder theorem and reduction modulo ∏ p_j are all of this shape.
+matrix product, and only the sums are transformed back. Public-key encryption and the Chinese
+remainder theorem are both of this shape.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ import numpy as np
 from gmpy2 import mpz
 
 from dghv.fast import digits
-from dghv.fast.digits import BITS, Digits, RoundingError
+from dghv.fast.digits import Digits, RoundingError
 
 _AT_A_TIME = 1 << 19  # digits that are transformed together
 _FEW = 3  # with no more results than this, GMP is quicker
@@ -63,24 +63,3 @@ def _by_fft(factors: Digits, rows: Digits) -> Digits:
         for piece, part in enumerate(rounded.astype(np.int64).transpose(1, 0, 2), first):
             totals[:, piece * step : piece * step + size] += part
     return totals
-
-
-class Reducer:
-    """Reduces long integers by a much shorter modulus: a combination of 2^(k·i) mod it.
-
-    >>> Reducer(1009, 8).reduce(digits.from_integers([10**30, -1], 8)) == [10**30 % 1009, 1008]
-    True
-    """
-
-    def __init__(self, modulus: Any, count: int) -> None:
-        self._modulus = mpz(modulus)
-        self._width = digits.length(self._modulus.bit_length())
-        powers = [mpz(1)]
-        while len(powers) * self._width < count:
-            powers.append((powers[-1] << (self._width * BITS)) % self._modulus)
-        self._powers = digits.from_integers(powers, self._width)
-
-    def reduce(self, rows: Digits) -> list[mpz]:
-        padded = np.zeros((len(rows), len(self._powers), self._width), np.int16)
-        padded.reshape(len(rows), -1)[:, : rows.shape[1]] = rows
-        return [value % self._modulus for value in combine(padded, self._powers)]

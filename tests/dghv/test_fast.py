@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from dghv.fast import combination, digits
 from dghv.fast.product import Multiplier, _Workspace
+from dghv.fast.reduction import Reducer
 from sunzi_core.randomness import Random
 
 integers = st.integers(-(2**700), 2**700)
@@ -82,3 +83,12 @@ def test_combinations_against_python(safe_error, count, xs, data):
         patch.setattr(digits, "SAFE_ERROR", safe_error)
         sums = combination.combine(combination.coefficients(table), rows)
     assert sums == [sum(b * x for b, x in zip(row, xs, strict=True)) for row in table]
+
+
+@pytest.mark.parametrize("safe_error", [digits.SAFE_ERROR, 0])
+@given(st.integers(2, 2**900), st.integers(-(2**9000), 2**9000))
+def test_reduction_against_python(safe_error, modulus, x):
+    count = digits.length(x.bit_length())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(digits, "SAFE_ERROR", safe_error)
+        assert Reducer(modulus, count).reduce(digits.from_integers([x], count)) == [x % modulus]
