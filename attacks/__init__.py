@@ -1,0 +1,26 @@
+"""Attacks on approximate GCD, its hint, and DGK's modulus: each with its cost, and code that runs.
+
+`docs/attacks.md` is the manual.
+"""
+
+from attacks.attack import Attack, Cost, GaveUpError, Goal, NotApplicableError
+from attacks.catalogue import ATTACKS, forecast, solve
+from attacks.instances import FactoringInstance, GCDInstance, Hint, generate
+from attacks.problems import ApproximateGCD, Factoring
+
+__all__ = [
+    "ATTACKS",
+    "ApproximateGCD",
+    "Attack",
+    "Cost",
+    "Factoring",
+    "FactoringInstance",
+    "GCDInstance",
+    "GaveUpError",
+    "Goal",
+    "Hint",
+    "NotApplicableError",
+    "forecast",
+    "generate",
+    "solve",
+]

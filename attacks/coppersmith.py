@@ -1,0 +1,94 @@
+"""Coppersmith's method for approximate GCD: Howgrave-Graham's with one sample, and Cohn and
+Heninger's with several.
+
+Products of k factors x_i − R_i or x0, of degree at most t, vanish modulo p^k at R = r. The
+asymptotic bound ρ < γ·(η/γ)^((m+1)/m) is met by every published set, but says nothing of cost.
+What counts is the least lattice whose determinant is small enough for a real reduction.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, partial
+from itertools import combinations_with_replacement
+from math import comb, prod
+
+import gmpy2
+import numpy as np
+
+from attacks import reduction
+from attacks.attack import Attack, Cost, Goal, NotApplicableError
+from attacks.fitted import CONSTANTS
+from attacks.instances import GCDInstance
+from attacks.problems import ApproximateGCD
+
+Shape = tuple[int, int, int]  # m samples, degree t, multiplicity k
+
+
+@cache
+def _shapes(several: bool) -> reduction.Floats:
+    """Rows of m, t, k, the dimension, and the power of x0 in the determinant."""
+    sizes = sorted({round(2 ** (i / 16)) for i in range(16 * 24)})
+    # With degree 1 and several samples, this is the orthogonal lattice, which has its own row.
+    shapes = [
+        (m, t, k, dimension, comb(k + m, m) * k / (m + 1))
+        for m in ([*range(2, 9), *sizes[8::4]] if several else [1])
+        for t in sizes[several : None if m <= 8 else 4]
+        if (dimension := comb(t + m, t)) < 2**48
+        for k in ((1, 2, 3) if several else (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64))
+        if k <= t
+    ]
+    return np.array(shapes, float).T
+
+
+def _plan(several: bool, problem: ApproximateGCD) -> tuple[Shape, reduction.Plan]:
+    if not problem.exact:
+        raise NotApplicableError("it needs an exact x0")
+    if not several and problem.rho * problem.gamma >= problem.eta**2:
+        raise NotApplicableError(f"it needs ρ < η²/γ = {problem.eta**2 / problem.gamma:.3g}")
+    m, t, k, d, power = _shapes(several)
+    root = problem.rho * t * m / (m + 1) + problem.gamma * power / d  # of the determinant
+    quality = (k * (problem.eta - 1) - reduction.margin(d) - root) / d
+    quality[d < 1.5 * problem.primes] = 0
+    plan = reduction.cheapest(d, k * problem.gamma, quality, CONSTANTS[_name(several)])
+    return (int(m[plan.index]), int(t[plan.index]), int(k[plan.index])), plan
+
+
+def _name(several: bool) -> str:
+    return "cohn-heninger" if several else "howgrave-graham"
+
+
+def cost(several: bool, problem: ApproximateGCD, goal: Goal) -> Cost:
+    (m, t, k), plan = _plan(several, problem)
+    return replace(plan.cost, detail=f"{plan.cost.detail} (m = {m}, t = {t}, k = {k})")
+
+
+def run(several: bool, instance: GCDInstance, goal: Goal) -> Iterator[int]:
+    (m, t, k), plan = _plan(several, instance.problem)
+    xs = instance.take(m)
+    # A monomial is the indices of its variables: (0, 0, 2) is R_0²·R_2.
+    monomials = [c for n in range(t + 1) for c in combinations_with_replacement(range(m), n)]
+    rows = []
+    for monomial in monomials:
+        # Only k factors need vanish. Plain variables for the rest keep the entries below x0^k.
+        vanishing, plain = monomial[:k], monomial[k:]
+        terms = Counter({plain: prod([instance.x0] * (k - len(vanishing)), start=1)})
+        for i in vanishing:
+            terms, previous = Counter(), terms
+            for term, coefficient in previous.items():
+                terms[term] += coefficient * xs[i]
+                terms[tuple(sorted((*term, i)))] -= coefficient
+        rows.append([terms[column] for column in monomials])
+    degrees = [len(monomial) for monomial in monomials]
+    for point in reduction.small_roots(rows, degrees, instance.rho, instance.primes, plan.block):
+        multiples = [x - r for x, r in zip(xs, point[1:], strict=False)]
+        yield from instance.secret_in(gmpy2.gcd(instance.x0, *multiples))
+
+
+_FORMULA = "d³·(kγ + d), for the least d = C(t+m, m) with det^(1/d)·δ^d < 2^(kη)"
+HOWGRAVE_GRAHAM = Attack(
+    _name(False), partial(cost, False), "Howgrave-Graham (2001)", _FORMULA, partial(run, False)
+)
+COHN_HENINGER = Attack(
+    _name(True), partial(cost, True), "Cohn and Heninger (2011)", _FORMULA, partial(run, True)
+)

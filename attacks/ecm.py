@@ -1,0 +1,109 @@
+"""Lenstra's elliptic curve method, by GMP-ECM: on x0, and on a modulus n = pq.
+
+Its cost depends on the factor's size, and only mildly on the number's. On x0 it can go for a
+secret prime, or strip the factors of q0, which leaves an instance that a tiny lattice solves.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from math import log, log2, sqrt
+
+import gmpy2
+from gmpy2 import mpz
+
+from attacks import diophantine
+from attacks.attack import LIKELY, Attack, Cost, Goal, NotApplicableError, log2_product
+from attacks.fitted import CONSTANTS
+from attacks.instances import FactoringInstance, GCDInstance
+from attacks.problems import ApproximateGCD, Factoring
+from sunzi_core import sage
+
+
+def effort(factor_bits: int) -> tuple[float, float]:
+    """log2 of the bound B1 and of the curves to expect, which follow GMP-ECM's manual.
+
+    >>> [round(2**x) for x in effort(133)]  # at 40 digits, the manual has 3e6 and 2350
+    [3270459, 2034]
+    """
+    x = max(factor_bits, 24) * log(2)
+    work = sqrt(2 * x * log(x)) / log(2)  # L_p(1/2, √2)
+    bound = 0.565 * work - 1.9
+    return bound, work - 1.5 * log2(x) + 0.75 - bound
+
+
+def _cost(factor_bits: int, targets: int, bits: int, constant: float, what: str) -> Cost:
+    bound, curves = effort(factor_bits)
+    curves = max(curves - log2(targets), 0)
+    cycles = bound + curves + log2_product(bits) + constant
+    detail = f"{what}: 2^{curves:.1f} curves at B1 = 2^{bound:.1f}"
+    return Cost(cycles, bound / 2 + log2(bits) + 3, LIKELY, detail)
+
+
+def _ways(problem: ApproximateGCD, goal: Goal, constant: float) -> dict[int, Cost]:
+    """By the size of the factors to look for."""
+    if not problem.exact:
+        raise NotApplicableError("it needs an exact x0")
+    targets = 1 if goal.every_prime else problem.primes
+    ways = {problem.eta: _cost(problem.eta, targets, problem.gamma, constant, "a secret prime")}
+    if problem.factor_bits is not None and problem.factor_bits < problem.eta:
+        # One factor of q0 is no break, so there is no gain from their number.
+        ways[problem.factor_bits] = _cost(problem.factor_bits, 1, problem.gamma, constant, "q0")
+    return ways
+
+
+def cost(problem: ApproximateGCD, goal: Goal, constant: float | None = None) -> Cost:
+    ways = _ways(problem, goal, CONSTANTS["ecm"] if constant is None else constant)
+    return min(ways.values(), key=lambda way: way.log2_cycles)
+
+
+def _pieces(number: mpz, bits: int, done: Callable[[mpz], bool], goal: Goal) -> Iterator[mpz]:
+    """Split `number`, looking for factors of `bits` bits, and yield the pieces that are `done`."""
+    _ = sage.ZZ  # Sage has to be loaded before any part of it
+    from sage.libs.libecm import ecmfactor  # noqa: TID251
+
+    bound, curves = effort(bits)
+    pending, misses = [number], 0
+    while pending and misses < 30 * 2**curves:
+        if done(pending[-1]):
+            yield pending.pop()
+            continue
+        # If one curve finds every factor at once, a smaller bound separates them.
+        size = max(2**bound / 2 ** (misses % 4 * (bits <= 32)), 10)
+        found, factor, *_ = ecmfactor(int(pending[-1]), size, sigma=int(goal.rng.bits(31)) + 6)
+        misses += 1
+        if found and (factor := mpz(int(factor))) < pending[-1]:
+            pending += sorted([factor, pending.pop() // factor], reverse=True)
+            misses = 0
+
+
+def run(instance: GCDInstance, goal: Goal) -> Iterator[int]:
+    ways = _ways(instance.problem, goal, 0)
+    bits = min(ways, key=lambda size: ways[size].log2_cycles)
+
+    def done(piece: mpz) -> bool:
+        if bits < instance.eta and piece.bit_length() <= instance.primes * instance.eta:
+            return True
+        return piece.bit_length() <= instance.eta or gmpy2.is_prime(piece, 1)
+
+    for piece in _pieces(instance.x0, bits, done, goal):
+        yield from instance.secret_in(piece)
+        if instance.primes > 1 and piece.bit_length() > instance.primes * (instance.eta - 1):
+            samples = [x % piece for x in instance.samples]
+            yield from diophantine.run(replace(instance, x0=piece, samples=samples), goal)
+
+
+def modulus_cost(problem: Factoring, goal: Goal) -> Cost:
+    bits = problem.modulus_bits
+    return _cost(bits // 2, 2, bits, CONSTANTS["ecm-modulus"], "p or q")
+
+
+def modulus_run(instance: FactoringInstance, goal: Goal) -> Iterator[int]:
+    bits = instance.problem.modulus_bits // 2
+    for piece in _pieces(instance.n, bits, lambda piece: piece < instance.n, goal):
+        yield from instance.secret_in(piece)
+
+
+_SOURCE = "Lenstra (1987); the expected curves are those of GMP-ECM's manual"
+_FORMULA = "exp(√(2·ln p·ln ln p))/(ln p)^1.5 · M(size of the number) / targets"
+ATTACK = Attack("ecm", cost, _SOURCE, _FORMULA, run)
+ON_MODULUS = Attack("ecm-modulus", modulus_cost, _SOURCE, _FORMULA, modulus_run)

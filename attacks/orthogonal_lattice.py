@@ -1,0 +1,67 @@
+"""The orthogonal lattice attack on approximate GCD (van Dijk et al. 2010, Appendix B).
+
+A short u with u·x small has u·x = u·r over the integers, for the noise r of every prime at once.
+Enough such u determine r, and then p = gcd(x_i − r_i).
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from math import prod
+
+import gmpy2
+
+from attacks import reduction
+from attacks.attack import Attack, Cost, Goal, Run
+from attacks.fitted import CONSTANTS
+from attacks.instances import GCDInstance
+from attacks.problems import ApproximateGCD
+
+
+def plan(problem: ApproximateGCD, constant: float) -> reduction.Plan:
+    """The lattice in which ℓ directions, each 2^(η−ρ) long, stand out from all the others."""
+    gap, primes = problem.eta - problem.rho, problem.primes
+    # With few more samples than primes, the primes' noise vectors could not be told apart.
+    d = reduction.SIZES[reduction.SIZES >= 1.5 * primes + 2]
+    others = (problem.gamma - primes * gap) / (d - primes)
+    return reduction.cheapest(d, problem.gamma, (gap - reduction.margin(d) - others) / d, constant)
+
+
+def cost(problem: ApproximateGCD, goal: Goal) -> Cost:
+    return plan(problem, CONSTANTS["orthogonal-lattice"]).cost
+
+
+def peel(attempt: Run, instance: GCDInstance, goal: Goal) -> Iterator[int]:
+    """Make an attempt, then try for the primes that it missed, with the others divided out."""
+    found = set()
+    for p in attempt(instance, goal):
+        found.add(p)
+        yield p
+    if instance.x0 is not None and 0 < len(found) < instance.primes:
+        x0, left = instance.x0 // prod(found), instance.primes - len(found)
+        samples = [x % x0 for x in instance.samples]
+        yield from peel(attempt, GCDInstance(instance.rho, instance.eta, samples, x0, left), goal)
+
+
+def attempt(instance: GCDInstance, goal: Goal) -> Iterator[int]:
+    chosen = plan(instance.problem, CONSTANTS["orthogonal-lattice"])
+    xs = instance.take(chosen.dimension - instance.problem.exact)
+    m = len(xs)
+    # The polynomials x_i − R_i, and x0, vanish modulo p at R = r.
+    rows = [[x] + [-(i == j) for j in range(m)] for i, x in enumerate(xs)]
+    if instance.x0 is not None:
+        rows.append([instance.x0] + [0] * m)
+    degrees = [0] + [1] * m
+    for _, *noise in reduction.small_roots(
+        rows, degrees, instance.rho, instance.primes, chosen.block
+    ):
+        multiples = [x - r for x, r in zip(xs[:8], noise, strict=False)]
+        yield from instance.secret_in(gmpy2.gcd(instance.x0 or 0, *multiples))
+
+
+ATTACK = Attack(
+    "orthogonal-lattice",
+    cost,
+    "van Dijk, Gentry, Halevi and Vaikuntanathan (2010); Lepoint's thesis (2014)",
+    "d³·(γ + d), for the least d with (γ − ℓ(η−ρ))/(d − ℓ) + d·log2 δ < η − ρ",
+    partial(peel, attempt),
+)
