@@ -15,21 +15,13 @@ from dghv.fast.digits import Digits
 from dghv.parameters import Parameters
 from sunzi_core import randomness
 
-_BLOCK_ROWS = 128
-_BLOCK_DIGITS = 1 << 26
 
-
-def pseudorandom(seed: bytes, indices: range, count: int) -> Digits:
-    """For each index, the first `count` little-endian signed digits of that stream of the seed."""
-    rows = np.empty((len(indices), count), "<i2")
+def pseudorandom(seed: bytes, indices: range, columns: range) -> Digits:
+    """For each index, some little-endian signed digits of that stream of the seed."""
+    rows = np.empty((len(indices), len(columns)), "<i2")
     for index, row in zip(indices, rows, strict=True):
-        randomness.expand(seed, index, row)
+        randomness.expand(seed, index, row, 2 * columns.start)
     return rows
-
-
-def block_rows(length: int) -> int:
-    """How many elements of this many digits are expanded at once."""
-    return max(1, min(_BLOCK_ROWS, _BLOCK_DIGITS // length))
 
 
 def correction_length(parameters: Parameters) -> int:
@@ -49,10 +41,10 @@ class Compressed:
         return len(self.corrections)
 
     def __getitem__(self, index: int) -> mpz:
-        chi, delta = self.parts(range(len(self))[index:][:1])
+        chi, delta = self.tile(range(len(self))[index:][:1], range(self.length))
         return digits.to_integer(chi[0]) - digits.to_integer(delta[0])
 
-    def parts(self, indices: range) -> tuple[Digits, Digits]:
-        """The digits of the χ_i, and of the δ_i."""
-        chi = pseudorandom(self.seed, indices, self.length)
-        return chi, self.corrections[indices.start : indices.stop]
+    def tile(self, indices: range, columns: range) -> tuple[Digits, Digits]:
+        """Some digits of some χ_i, and those of the δ_i as far as they reach."""
+        delta = self.corrections[indices.start : indices.stop, columns.start : columns.stop]
+        return pseudorandom(self.seed, indices, columns), delta

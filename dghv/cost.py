@@ -1,20 +1,22 @@
-"""What a parameter set costs in bytes and in time, before anything is made."""
+"""What a parameter set costs in bytes and in time, before anything is made.
+
+Times are for one core of the machine of `docs/aes.md`, to which the constants are fitted.
+"""
 
 from math import log2
 
-from dghv.compression import block_rows, correction_length
+from dghv.compression import correction_length
 from dghv.fast import digits
+from dghv.fast.matrices import TILE_COLUMNS, TILE_ROWS
 from dghv.fast.recryption import bytes_per_ciphertext
-from dghv.parameters import ERROR_FREE, Parameters
+from dghv.parameters import BINARY, Parameters
 from dghv.squashing import hint_length
 from sunzi_core.circuits import Circuit, Op
 from sunzi_core.machine import job_count
 
-PRODUCTS_PER_RECRYPTION = 40  # in time: 32 reductions, 13 more products, and the matrices
-
 _INTERPRETER_BYTES = 300_000_000
-_BYTES_PER_DIGIT_OF_WORKSPACE = 400  # a thread's transforms, and the adders' partial sums
-_AES_WIRES = 2 * 12 * 128 + 1000  # the inputs as the caller and the evaluator hold them; a round
+_BYTES_PER_DIGIT_OF_WORKSPACE = 200  # a thread's transforms
+_AES_WIRES = 1000
 
 
 def ciphertext_bytes(parameters: Parameters) -> int:
@@ -29,7 +31,7 @@ def public_key_bytes(parameters: Parameters, permutations: int = 0) -> int:
     14
     """
     p = parameters
-    count = p.tau + p.slots * (1 + (p.variant == ERROR_FREE)) + (1 + permutations) * p.hint_size
+    count = sum(p.element_counts) + (1 + permutations) * p.hint_size
     first_box = p.slots * hint_length(p) if p.box else 0
     return 2 * (count * correction_length(p) + first_box) + p.gamma // 8
 
@@ -38,13 +40,13 @@ def keygen_bytes(parameters: Parameters, permutations: int = 0) -> int:
     """The memory to make a key: the key, the CRT's basis, and a batch of transforms per thread."""
     basis = 2 * parameters.slots * correction_length(parameters)
     work = 8 * 64 * max(digits.length(parameters.gamma), 1 << 18)
-    return public_key_bytes(parameters, permutations) + 4 * basis + job_count() * work
+    return public_key_bytes(parameters, permutations) + basis + job_count() * work
 
 
 def evaluation_bytes(parameters: Parameters, wires: int, jobs: int | None = None) -> int:
     """The least memory, beside the key, for a circuit that keeps this many wires alive."""
     length = digits.length(parameters.gamma)
-    per_thread = length * (_BYTES_PER_DIGIT_OF_WORKSPACE + 2 * block_rows(length))
+    per_thread = length * _BYTES_PER_DIGIT_OF_WORKSPACE + 4 * TILE_ROWS * min(length, TILE_COLUMNS)
     recrypting = 3 * bytes_per_ciphertext(parameters) if parameters.box else 0
     return ciphertext_bytes(parameters) * wires + job_count(jobs) * per_thread + recrypting
 
@@ -58,22 +60,31 @@ def aes_bytes(parameters: Parameters, byte_wise: bool = False, jobs: int | None 
     return _INTERPRETER_BYTES + max(keygen_bytes(parameters, permutations), evaluating)
 
 
-def products(circuit: Circuit) -> int:
-    """A circuit's work, in the time of a modular product."""
-    return circuit.count(Op.AND) + PRODUCTS_PER_RECRYPTION * circuit.count(Op.RECRYPT)
-
-
 def product_seconds(parameters: Parameters) -> float:
-    """One modular product by FFT, on one core of the machine of `docs/performance.md`."""
+    """One modular product by FFT."""
     return 2.1e-10 * parameters.gamma * log2(parameters.gamma)
+
+
+def recryption_seconds(parameters: Parameters) -> float:
+    """One recryption in a batch."""
+    products, per_bit = (35, 4e-11) if parameters.recryption == BINARY else (5, 8e-12)
+    return (
+        products * product_seconds(parameters) + per_bit * parameters.hint_size * parameters.gamma
+    )
+
+
+def seconds(parameters: Parameters, circuit: Circuit) -> float:
+    """A circuit whose recryptions are placed."""
+    return circuit.count(Op.AND) * product_seconds(parameters) + circuit.count(
+        Op.RECRYPT
+    ) * recryption_seconds(parameters)
 
 
 def aes_seconds(parameters: Parameters) -> float:
     """One batch of state-wise AES on one core: 2320 recryptions and 5120 ANDs."""
-    matrices = 4.3e-11 * parameters.hint_size * parameters.gamma
-    return 2320 * matrices + (2320 * 35 + 5120) * product_seconds(parameters)
+    return 2320 * recryption_seconds(parameters) + 5120 * product_seconds(parameters)
 
 
 def worth_tuning(parameters: Parameters, work: float) -> bool:
-    """Whether a job of this many products repays the time that FFTW takes to measure its plans."""
-    return work > 30_000 and work * product_seconds(parameters) > 100
+    """Whether a job of this many seconds repays the time that FFTW takes to measure its plans."""
+    return work > max(100, 30_000 * product_seconds(parameters))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from gmpy2 import mpz
 
 from dghv.fast import digits
@@ -38,11 +39,11 @@ class Remainders:
         pi = self._tree.root()
         # π mod p_j² is p_j times the cofactor π/p_j mod p_j: a remainder tree finds them all.
         cofactors = sage.ProductTree([p * p for p in self._primes]).remainders(pi)
-        basis = [
-            pi // p * (cofactor // p).inverse_mod(p)
-            for p, cofactor in zip(self._primes, cofactors, strict=True)
-        ]
-        return digits.from_integers(basis, digits.length(pi.nbits()))
+        basis = np.empty((len(self._primes), digits.length(pi.nbits())), np.int16)
+        for row, p, cofactor in zip(basis, self._primes, cofactors, strict=True):
+            e = pi // p * (cofactor // p).inverse_mod(p)
+            row[:] = digits.from_integers([mpz(e)], len(row))[0]
+        return basis
 
     def join(self, rows: Sequence[Sequence[Any]], jobs: int | None = None) -> list[mpz]:
         """For each row, the integer in [0, π) with those residues."""
@@ -51,7 +52,7 @@ class Remainders:
         def interpolate(part: Sequence[Sequence[Any]]) -> list[mpz]:
             return [value % self.product for value in combine(coefficients(part), basis)]
 
-        return map_chunks(interpolate, rows, max(64, _BATCH_DIGITS // basis.shape[1]), jobs)
+        return map_chunks(interpolate, rows, max(128, _BATCH_DIGITS // basis.shape[1]), jobs)
 
     def split(self, values: Sequence[Any], jobs: int | None = None) -> list[list[int]]:
         """For each integer, its centred residues [c]_(p_j)."""

@@ -2,19 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from gmpy2 import mpz
 
 from dghv import cost
 from dghv.ciphertext import Ciphertext
-from dghv.fast.recryption import recrypt
 from dghv.keys import PublicKey
 from dghv.planning import Plan, plan
 from sunzi_core.circuits import Circuit, Op, Permutation
 from sunzi_core.errors import InputError
-from sunzi_core.machine import map_chunks, require_memory
+from sunzi_core.machine import require_memory
 from sunzi_core.progress import Progress, Tally
+
+
+class Engine(Protocol):
+    """Where the costly gates run: a key's own `Kernel`, or a cluster that holds copies of it."""
+
+    def multiply(self, pairs: Sequence[Any], jobs: int | None) -> list[mpz]: ...
+
+    def recrypt(
+        self, values: Sequence[mpz], order: Permutation, jobs: int | None, progress: Progress
+    ) -> list[mpz]: ...
 
 
 class _Layer(NamedTuple):
@@ -62,24 +71,23 @@ def run(
     inputs: Sequence[Sequence[Ciphertext]],
     jobs: int | None = None,
     progress: Progress | None = None,
+    engine: Engine | None = None,
 ) -> list[list[Ciphertext]]:
     """Run the plan that `plan_for` made for these inputs, on all of them side by side."""
     circuit, x0, copies = planned.circuit, mpz(key.x0), len(inputs)
     gates = dict(enumerate(circuit.gates, circuit.input_count))
     layers = _layers(circuit)
     expiring, peak = _lifetimes(circuit, layers)
-    sigmas = {
-        layer.permutation: key.encrypted_subsets(layer.permutation)
-        for layer in layers
-        if layer.op is Op.RECRYPT
+    orders = {
+        layer.permutation: key.held(layer.permutation) for layer in layers if layer.op is Op.RECRYPT
     }
     require_memory(cost.evaluation_bytes(key.parameters, peak * copies, jobs), "this circuit")
-    tally = Tally(progress, copies * cost.products(circuit))
-    if cost.worth_tuning(key.parameters, tally.total):
-        key.multiplier.tune()
-
-    def multiply(pairs: list[tuple[mpz, mpz]]) -> list[mpz]:
-        return map_chunks(key.multiplier.multiply, pairs, key.multiplier.lanes, jobs)
+    tally, engine = (
+        Tally(progress, copies * cost.seconds(key.parameters, circuit)),
+        engine or key.kernel,
+    )
+    if engine is key.kernel and cost.worth_tuning(key.parameters, tally.total):
+        key.kernel.multiplier.tune()
 
     # A wire's values, one for each list of inputs.
     values = {i: [mpz(c.value) for c in bits] for i, bits in enumerate(zip(*inputs, strict=True))}
@@ -100,12 +108,12 @@ def run(
             for copy in range(copies)
         ]
         if op is Op.AND:
-            results = multiply(operands)
-            tally.add(len(results))
+            results = engine.multiply(operands, jobs)
+            tally.add(len(results) * cost.product_seconds(key.parameters))
         else:
             noisy = [value for (value,) in operands]
-            part = tally.part(len(noisy) * cost.PRODUCTS_PER_RECRYPTION)
-            results = recrypt(noisy, key.hint, sigmas[permutation], key.multiplier, jobs, part)
+            part = tally.part(len(noisy) * cost.recryption_seconds(key.parameters))
+            results = engine.recrypt(noisy, orders[permutation], jobs, part)
         for i, wire in enumerate(wires):
             values[wire] = results[i * copies : (i + 1) * copies]
             for dead in expiring[wire]:

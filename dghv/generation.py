@@ -12,7 +12,7 @@ from dghv.compression import Compressed, correction_length, pseudorandom
 from dghv.crt import Remainders
 from dghv.fast import digits
 from dghv.keys import Elements, PublicKey, SecretKey, as_permutation, noisy
-from dghv.parameters import ERROR_FREE, Parameters
+from dghv.parameters import Parameters
 from dghv.squashing import make_hint
 from sunzi_core import sage
 from sunzi_core.errors import InputError
@@ -47,36 +47,39 @@ def keygen(
         raise InputError("permutations are applied by recryption, and this set has no hint")
     check_usable(p, len(extra))
     orders = list(dict.fromkeys([tuple(range(p.slots)), *extra])) if p.box else []
-    spreaders = p.slots if p.variant == ERROR_FREE else 0
-    tally = Tally(progress, p.tau + p.slots + spreaders + len(orders) * p.hint_size)
+    tally = Tally(progress, sum(p.element_counts) + len(orders) * p.hint_size)
 
     primes = _distinct_primes(p, p.slots, p.eta, rng, jobs)
     remainders = Remainders(primes, p.gamma)
     x0 = _error_free_element(p, remainders.product, rng, jobs)
 
-    def elements(count: int, bits: int, message: Callable[[int, int], int]) -> Compressed:
+    def elements(
+        count: int, bits: int, moduli: Sequence[int], message: Callable[[int, int], int]
+    ) -> Compressed:
         """Elements whose residue modulo p_j is Q_j·r_ij + message(i, j), with |r_ij| < 2^bits."""
         length = correction_length(p)
         compressed = Compressed(
             rng.bytes(SEED_BYTES), remainders.length, np.empty((count, length), np.int16)
         )
         for run in chunks(range(count), _ELEMENTS_AT_A_TIME):
-            residues = [noisy(p, [message(i, j) for j in range(p.slots)], bits, rng) for i in run]
+            residues = [
+                noisy(moduli, [message(i, j) for j in range(p.slots)], bits, rng) for i in run
+            ]
             deltas = _corrections(p, remainders, compressed.seed, run, residues, rng, jobs)
             compressed.corrections[run.start : run.stop] = digits.from_integers(deltas, length)
             tally.add(len(run))
         return compressed
 
-    moduli = p.slot_moduli
-    zeros = elements(p.tau, p.zero_noise_bits, lambda i, j: 0)
-    units = elements(p.slots, p.rho, lambda i, j: i == j)
-    wide = elements(spreaders, p.rho, lambda i, j: (i == j) * moduli[j] << p.rho_prime)
-    hint, subsets = make_hint(p, primes, rng) if p.box else (None, [])
+    q, counts = p.slot_moduli, p.element_counts
+    zeros = elements(counts[0], p.zero_noise_bits, q, lambda i, j: 0)
+    units = elements(counts[1], p.rho, q, lambda i, j: i == j)
+    wide = elements(counts[2], p.rho, q, lambda i, j: (i == j) * q[j] << p.rho_prime)
+    hint, subsets = make_hint(p, primes, rng, jobs) if p.box else (None, [])
 
     def sigma(order: Sequence[int]) -> Compressed:
         """σ_i encrypts, in slot j, whether i is in the subset of slot ζ(j)."""
         members = [set(subsets[j]) for j in order]
-        return elements(p.hint_size, p.rho, lambda i, j: i in members[j])
+        return elements(p.hint_size, p.rho, [p.key_modulus] * p.slots, lambda i, j: i in members[j])
 
     public = PublicKey(p, x0, Elements(zeros, units, wide, hint, {o: sigma(o) for o in orders}))
     return public, SecretKey(public, tuple(primes), tuple(subsets))
@@ -124,7 +127,7 @@ def _corrections(
     remainders: Remainders,
     seed: bytes,
     indices: range,
-    residues: list[list[mpz]],
+    residues: list[list[int]],
     rng: Random,
     jobs: int | None,
 ) -> list[mpz]:
@@ -132,7 +135,7 @@ def _corrections(
     pi = remainders.product
 
     def reduce(run: range) -> list[mpz]:
-        return remainders.reduce(pseudorandom(seed, run, remainders.length))
+        return remainders.reduce(pseudorandom(seed, run, range(remainders.length)))
 
     reduced = map_chunks(reduce, indices, remainders.batch, jobs)
     multiples = (mpz(1) << (parameters.slots * parameters.eta + parameters.level)) // pi

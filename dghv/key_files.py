@@ -10,7 +10,7 @@ from dghv.compression import Compressed, correction_length
 from dghv.fast import digits
 from dghv.fast.digits import Digits
 from dghv.keys import Elements, PublicKey, SecretKey, as_permutation
-from dghv.parameters import ERROR_FREE, Parameters
+from dghv.parameters import Parameters
 from dghv.squashing import Hint, hint_length
 from sunzi_core import container, sage
 from sunzi_core.errors import InputError
@@ -75,8 +75,7 @@ def load_public_key(path: PathLike) -> PublicKey:
             seed, corrections = part(count, correction_length(p))
             return Compressed(seed, digits.length(p.gamma), corrections)
 
-        zeros, units = elements(p.tau), elements(p.slots)
-        spreaders = elements(p.slots if p.variant == ERROR_FREE else 0)
+        zeros, units, spreaders = map(elements, p.element_counts)
         sigmas = {order: elements(p.hint_size) for order in orders}
         hint = Hint(p, *part(p.slots, hint_length(p))) if p.box else None
         return PublicKey(p, bare.x0, Elements(zeros, units, spreaders, hint, sigmas))

@@ -9,11 +9,11 @@ from gmpy2 import mpz
 
 from dghv import noise
 from dghv.ciphertext import Ciphertext, plaintext
-from dghv.compression import Compressed, block_rows
+from dghv.compression import Compressed
 from dghv.crt import Remainders
-from dghv.fast import recryption
 from dghv.fast.combination import coefficients, combine
 from dghv.fast.product import Multiplier
+from dghv.fast.recryption import Kernel
 from dghv.parameters import ERROR_FREE, Parameters
 from dghv.squashing import Hint
 from sunzi_core import container, sage
@@ -24,6 +24,7 @@ from sunzi_core.machine import chunks, job_count, thread_map
 from sunzi_core.randomness import SYSTEM, Random
 
 _FLOOD_BITS = 48  # by which a fresh encryption's noise must exceed the noise that it hides
+_BLOCK_DIGITS = 1 << 26  # of the key, expanded at once by a thread
 _SUM_BITS = 1 << 28  # ciphertext bits that are summed in one pass over the key
 
 
@@ -55,8 +56,8 @@ class PublicKey:
         return container.fingerprint(b"DGHV", to_bytes(self.x0))
 
     @cached_property
-    def multiplier(self) -> Multiplier:
-        return Multiplier(self.x0)
+    def kernel(self) -> Kernel:
+        return Kernel(Multiplier(self.x0), self.elements.hint, self.elements.sigmas)
 
     @property
     def elements(self) -> Elements:
@@ -71,13 +72,23 @@ class PublicKey:
             raise NoiseError("this key has no hint, so it cannot recrypt")
         return self.elements.hint
 
+    @property
+    def _encrypting(self) -> Elements:
+        if not self.parameters.tau:
+            raise InputError("this key was made with tau = 0, so only its secret key encrypts")
+        return self.elements
+
     def encrypted_subsets(self, permutation: Iterable[int] | None = None) -> Compressed:
         """The σ_i of Section 5.2, or those of a permutation (Section 5.3)."""
+        return self.elements.sigmas[self.held(permutation)]
+
+    def held(self, permutation: Iterable[int] | None) -> Permutation:
+        """A permutation (by default, the identity), if a recryption can apply it."""
         slots = self.hint.parameters.slots
         order = as_permutation(range(slots) if permutation is None else permutation, slots)
         if order not in self.elements.sigmas:
             raise InputError("the key does not hold this permutation: give it to keygen")
-        return self.elements.sigmas[order]
+        return order
 
     def check(self, *ciphertexts: Ciphertext) -> None:
         """Refuse anything that is not a ciphertext under this key."""
@@ -95,7 +106,7 @@ class PublicKey:
         self, plaintexts: Iterable[Any], rng: Random = SYSTEM, jobs: int | None = None
     ) -> list[Ciphertext]:
         """Equation (6), c = [Σ m_i·x′_i + Σ b′_i·Π_i + Σ b_i·x_i]_x0, or (3), which has no Π_i."""
-        p, key = self.parameters, self.elements
+        p, key = self.parameters, self._encrypting
         m = [plaintext(p.slot_moduli, values) for values in plaintexts]
         draw = rng.signed if p.variant == ERROR_FREE else rng.bits
         ciphertexts = []
@@ -116,7 +127,7 @@ class PublicKey:
         return [
             Ciphertext(self, c, noise.embedding(p))
             for rows in chunks(m, max(8, _SUM_BITS // p.gamma))
-            for c in _sums([(rows, self.elements.units)], jobs)
+            for c in _sums([(rows, self._encrypting.units)], jobs)
         ]
 
     def recrypt_many(
@@ -127,8 +138,8 @@ class PublicKey:
     ) -> list[Ciphertext]:
         """Recrypt a batch, which costs less per ciphertext than one at a time."""
         self.check(*ciphertexts)
-        sigma, values = self.encrypted_subsets(permutation), [mpz(c.value) for c in ciphertexts]
-        results = recryption.recrypt(values, self.hint, sigma, self.multiplier, jobs)
+        order = self.held(permutation)
+        results = self.kernel.recrypt([mpz(c.value) for c in ciphertexts], order, jobs)
         return [Ciphertext(self, c, noise.recryption(self.parameters)) for c in results]
 
     def refresh(
@@ -199,7 +210,9 @@ class SecretKey:
         m = [plaintext(p.slot_moduli, values) for values in plaintexts]
         ciphertexts = []
         for rows in chunks(m, max(8, _SUM_BITS // p.gamma)):
-            residues = self.remainders.join([noisy(p, row, p.rho, rng) for row in rows], jobs)
+            residues = self.remainders.join(
+                [noisy(p.slot_moduli, row, p.rho, rng) for row in rows], jobs
+            )
             multiples = thread_map(pi.__mul__, [rng.below(q0) for _ in rows], jobs)
             ciphertexts += [
                 Ciphertext(self.public, multiple + residue, noise.secret_encryption(p), True)
@@ -229,9 +242,10 @@ class SecretKey:
         return rows
 
 
-def noisy(parameters: Parameters, m: Sequence[int], bits: int, rng: Random) -> list[mpz]:
+def noisy(moduli: Sequence[int], m: Sequence[int], bits: int, rng: Random) -> list[int]:
     """Q_j·r_j + m_j for each slot, with |r_j| < 2^bits."""
-    return [q * rng.signed(bits) + m_j for q, m_j in zip(parameters.slot_moduli, m, strict=True)]
+    r = rng.signed_many(len(m), bits)
+    return [q * r_j + m_j for q, r_j, m_j in zip(moduli, r, m, strict=True)]
 
 
 def as_permutation(order: Iterable[int], slots: int) -> Permutation:
@@ -248,13 +262,15 @@ def _sums(terms: list[tuple[Sequence[Sequence[Any]], Compressed]], jobs: int | N
     def partial_sums(task: tuple[Any, Compressed, range]) -> list[mpz]:
         multipliers, elements, block = task
         factors = coefficients([row[block.start : block.stop] for row in multipliers])
-        chi, delta = (combine(factors, part) for part in elements.parts(block))
+        chi, delta = (
+            combine(factors, part) for part in elements.tile(block, range(elements.length))
+        )
         return [a - b for a, b in zip(chi, delta, strict=True)]
 
     tasks = [
         (multipliers, elements, block)
         for multipliers, elements in terms
-        for block in chunks(range(len(elements)), block_rows(elements.length))
+        for block in chunks(range(len(elements)), min(128, _BLOCK_DIGITS // elements.length))
     ]
     totals = [mpz(0)] * len(terms[0][0])
     for group in chunks(tasks, 4 * job_count(jobs)):

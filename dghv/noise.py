@@ -1,16 +1,17 @@
 """Public bounds on noise, and the constraints on a parameter set (Sections 3.2 and 4.2).
 
 The noise of a slot is the centred residue [c mod p_j], plaintext included. Every bound here is an
-integer that holds in the worst case, so nothing fails with any probability. The bound of a sum or
-a product is the sum or the product of the bounds.
+integer that holds in the worst case, with no tail. The bound of a sum or a product is the sum or
+the product of the bounds.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from math import comb
 
 from dghv.adder import top_bit
-from dghv.parameters import ERROR_FREE, PRECISION, Parameters
+from dghv.parameters import ERROR_FREE, HALF, MODULAR, PRECISION, Parameters
 from sunzi_core.errors import NoiseError
 
 # Bits for the XORs around an AND of recrypted ciphertexts. With fewer, AES needs more recryptions.
@@ -38,10 +39,13 @@ def public_encryption(parameters: Parameters) -> int:
 
 @lru_cache(maxsize=64)
 def recryption(parameters: Parameters) -> int:
-    """The bound on a recrypted ciphertext. Each bit that it adds is a sum of half a box at most."""
-    sigma = secret_encryption(parameters)
-    bits = [[(box.stop - box.start) // 2 * sigma + 1] * (PRECISION + 1) for box in parameters.boxes]
-    return top_bit(bits) + 1
+    """The bound on a recrypted ciphertext."""
+    sigma = (parameters.key_modulus << parameters.rho) - 1
+    if parameters.recryption == MODULAR:  # |binomial(S, 16)| is largest for the most negative S
+        return comb(16 * parameters.hint_size * sigma + HALF + 15, 16) + 1
+    # Each bit that the adders take is a sum of half a box at most.
+    halves = ((box.stop - box.start) // 2 for box in parameters.boxes)
+    return top_bit([half * sigma + 1] * (PRECISION + 1) for half in halves) + 1
 
 
 def limit(parameters: Parameters) -> int:
@@ -112,23 +116,18 @@ def constraints(parameters: Parameters) -> list[Constraint]:
     >>> [(c.name, c.have, c.need) for c in constraints(SMALL) if not c.met]
     [('leftover hash lemma modulo the lattice', 661, 3567)]
     """
-    p = parameters
-    # Twice the noise, so that a fresh ciphertext can be added to one that leaves its maker.
-    fresh = public_encryption(p).bit_length() + p.eta - limit(p).bit_length() + 2
-    rows = [
-        Constraint("public-key encryption", "eta > fresh noise", p.eta, fresh, True),
-        Constraint(
-            "leftover hash lemma", "alpha * tau >= gamma + lambda", p.alpha * p.tau,
-            p.gamma + p.level, False,
-        ),
-    ]  # fmt: skip
+    p, rows = parameters, []
     if p.box:
         need = smallest_eta(p, room=1)
-        rows.insert(1, Constraint("recryption", "eta > 2 * recrypted noise", p.eta, need, True))
+        rows.append(Constraint("recryption", "eta > 2 * recrypted noise", p.eta, need, True))
+    if not p.tau:
+        return rows
+    # Twice the noise, so that a fresh ciphertext can be added to one that leaves its maker.
+    need = public_encryption(p).bit_length() + p.eta - limit(p).bit_length() + 2
+    rows.insert(0, Constraint("public-key encryption", "eta > fresh noise", p.eta, need, True))
+    name, formula = "leftover hash lemma", "alpha * tau >= gamma + lambda"
+    rows.append(Constraint(name, formula, p.alpha * p.tau, p.gamma + p.level, False))
     if p.variant == ERROR_FREE:
-        name, formula = (
-            "leftover hash lemma modulo the lattice",
-            "tau >= slots * (rho' + 2) + lambda",
-        )
+        name, formula = f"{name} modulo the lattice", "tau >= slots * (rho' + 2) + lambda"
         rows.append(Constraint(name, formula, p.tau, p.slots * (p.rho_prime + 2) + p.level, False))
     return rows

@@ -7,6 +7,10 @@ from sunzi_core.integers import in_range
 
 BOXES = 15  # θ: the hint's boxes, from each of which a slot's secret picks one entry
 PRECISION = 4  # n: the bits of each z_i after the binary point
+HALF = 1 << (PRECISION - 1)  # adding it turns rounding to nearest into taking the top bit
+
+BINARY = "binary"  # the paper's recryption, in 45 products
+MODULAR = "modular"  # the key's bits are encrypted modulo 32, for five products and more noise
 
 ERROR_FREE = "error-free"  # Section 4
 DECISIONAL = "decisional"  # Section 3
@@ -17,7 +21,7 @@ _LEAST = {
     "rho": 1,
     "eta": 16,
     "gamma": 1,
-    "tau": 1,
+    "tau": 0,
     "box": 0,
     "factor_bits": 16,
 }
@@ -37,11 +41,12 @@ class Parameters:
     rho: int  # ρ: bits of the noise in a secret-key encryption
     eta: int  # η: bits of each secret prime p_j
     gamma: int  # γ: bits of the public modulus x0, and so of a ciphertext
-    tau: int  # τ: encryptions of zero in the public key
+    tau: int  # τ: encryptions of zero in the public key; 0 if only the secret key encrypts
     box: int = 0  # entries in each secret box of the hint; 0 for no hint, and so no recryption
     factor_bits: int = 256  # bits of the primes that make up q0 = x0 / ∏ p_j
     moduli: tuple[int, ...] = ()  # Q_j: each slot's plaintext modulus; empty when all are 2
     variant: str = ERROR_FREE
+    recryption: str = BINARY
 
     def __post_init__(self) -> None:
         for name, least in _LEAST.items():
@@ -50,6 +55,8 @@ class Parameters:
         object.__setattr__(self, "moduli", moduli if set(moduli) - {2} else ())
         if self.variant not in (ERROR_FREE, DECISIONAL):
             raise InputError(f"the variant must be {ERROR_FREE!r} or {DECISIONAL!r}")
+        if self.recryption not in (BINARY, MODULAR):
+            raise InputError(f"the recryption must be {BINARY!r} or {MODULAR!r}")
         if moduli and len(moduli) != self.slots:
             raise InputError(f"{len(moduli)} moduli were given for {self.slots} slots")
         if self.rho >= self.eta:
@@ -85,12 +92,23 @@ class Parameters:
     @property
     def alpha(self) -> int:
         """α: bits of the multipliers b_i, the fewest with α·τ ≥ γ + λ."""
-        return -(-(self.gamma + self.level) // self.tau)
+        return -(-(self.gamma + self.level) // max(self.tau, 1))
 
     @property
     def alpha_prime(self) -> int:
         """α′: bits of the multipliers of the Π_i, in Section 4."""
         return self.alpha + self.level
+
+    @property
+    def element_counts(self) -> tuple[int, int, int]:
+        """How many x_i, x′_i and Π_i the public key has."""
+        units = self.slots if self.tau else 0
+        return self.tau, units, units if self.variant == ERROR_FREE else 0
+
+    @property
+    def key_modulus(self) -> int:
+        """The plaintext modulus of the σ_i."""
+        return 2 if self.recryption == BINARY else 2 << PRECISION
 
     @property
     def kappa(self) -> int:

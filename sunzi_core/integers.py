@@ -1,12 +1,17 @@
 """Integers at the edges: taken from callers, shown in messages, and stored as bytes."""
 
+import ctypes
 import operator
+import sys
 from typing import Any
 
 import numpy as np
-from gmpy2 import mpz
+from gmpy2 import mpz, xmpz
 
 from sunzi_core.errors import InputError
+
+# GMP converts byte by byte. From this many bytes on, copying its words is many times quicker.
+_COPY_FROM = 2048 if sys.byteorder == "little" else sys.maxsize
 
 
 def as_int(value: Any, name: str = "a value") -> int:
@@ -53,9 +58,21 @@ def to_bytes(value: Any, length: int | None = None) -> bytes:
     True
     """
     number = mpz(value)
-    return number.to_bytes((number.bit_length() + 7) // 8 if length is None else length, "little")
+    used = (number.bit_length() + 7) // 8
+    length = used if length is None else length
+    if number < 0 or not _COPY_FROM <= used <= length:
+        return number.to_bytes(length, "little")
+    words = xmpz(number)
+    return ctypes.string_at(words.limbs_read(), used).ljust(length, b"\0")
 
 
 def from_bytes(data: bytes | memoryview) -> mpz:
     """The inverse of `to_bytes`."""
-    return mpz.from_bytes(bytes(data), "little")
+    data = bytes(data)
+    if len(data) < _COPY_FROM:
+        return mpz.from_bytes(data, "little")
+    words, count = xmpz(0), -(-len(data) // xmpz.limb_size)
+    data = data.ljust(count * xmpz.limb_size, b"\0")
+    ctypes.memmove(words.limbs_write(count), data, len(data))
+    words.limbs_finish(count)
+    return mpz(words)

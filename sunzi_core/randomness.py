@@ -16,19 +16,23 @@ SEED_BYTES = 32
 _ZEROS = memoryview(bytes(1 << 17))
 
 
-def _aes_ctr(seed: bytes, stream: int) -> CipherContext:
-    return Cipher(algorithms.AES(seed), modes.CTR((stream << 64).to_bytes(16, "big"))).encryptor()
+def _aes_ctr(seed: bytes, stream: int, block: int = 0) -> CipherContext:
+    counter = (stream << 64 | block).to_bytes(16, "big")
+    return Cipher(algorithms.AES(seed), modes.CTR(counter)).encryptor()
 
 
-def expand(seed: bytes, stream: int, out: NDArray[np.generic]) -> None:
+def expand(seed: bytes, stream: int, out: NDArray[np.generic], offset: int = 0) -> None:
     """Fill the contiguous array `out` with one of the 2^64 AES-CTR streams of a seed.
+
+    It starts `offset` bytes into the stream.
 
     >>> out = np.empty(4, np.uint8)
     >>> expand(bytes(32), 0, out)
     >>> out.tobytes().hex()
     'dc95c078'
     """
-    cipher, target = _aes_ctr(seed, stream), out.data.cast("B")
+    cipher, target = _aes_ctr(seed, stream, offset // 16), out.data.cast("B")
+    cipher.update(_ZEROS[: offset % 16])
     for start in range(0, len(target), len(_ZEROS)):
         part = target[start : start + len(_ZEROS)]
         cipher.update_into(_ZEROS[: len(part)], part)
@@ -66,8 +70,16 @@ class Random:
 
     def signed(self, bits: int) -> mpz:
         """An integer in (−2^bits, 2^bits)."""
-        largest = (mpz(1) << bits) - 1
-        return self.below(2 * largest + 1) - largest
+        return mpz(self.signed_many(1, bits)[0])
+
+    def signed_many(self, count: int, bits: int) -> list[int]:
+        """`count` integers in (−2^bits, 2^bits)."""
+        size, mask, values = bits // 8 + 1, (2 << bits) - 1, list[int]()
+        while missing := count - len(values):
+            data = self.bytes(missing * size)
+            draws = (int.from_bytes(data[i : i + size]) & mask for i in range(0, len(data), size))
+            values += [draw - (1 << bits) for draw in draws if draw]
+        return values
 
     def permutation(self, size: int) -> list[int]:
         """The numbers below `size`, shuffled."""

@@ -67,7 +67,7 @@ def transcipher(
     fresh = key.refresh(aes_key, jobs=jobs)
     expansion = plan_for(key, key_schedule(), [fresh])
     rounds = plan(cipher(), p, [noise.embedding(p)] * _BITS + list(expansion.output_bounds))
-    key_work, batch_work = cost.products(expansion.circuit), cost.products(rounds.circuit)
+    key_work, batch_work = cost.seconds(p, expansion.circuit), cost.seconds(p, rounds.circuit)
 
     def batches() -> Iterator[Batch]:
         tally = Tally(progress, key_work + len(starts) * batch_work)

@@ -21,7 +21,7 @@ _FEW = 3  # with no more results than this, GMP is quicker
 def coefficients(table: Sequence[Sequence[Any]]) -> Digits:
     """A table of integers as the digits that `combine` takes."""
     flat = [value for row in table for value in row]
-    width = digits.length(max(mpz(value).bit_length() for value in flat))
+    width = digits.length(mpz(max(max(flat), -min(flat))).bit_length())
     return digits.from_integers(flat, width).reshape(len(table), -1, width)
 
 
@@ -50,13 +50,13 @@ def _by_fft(factors: Digits, rows: Digits) -> Digits:
     size = digits.transform_size(width + min(length, max(5 * width, 24)))
     step = size - width  # the length of a piece, whose products then fit in one transform
     pieces = -(-length // step)
-    padded = np.zeros((terms, pieces, step), np.int16)
-    padded.reshape(terms, -1)[:, :length] = rows
     totals = np.zeros((results, pieces * step + width), np.int64)
     left = np.ascontiguousarray(fft.rfft(factors, size).transpose(2, 0, 1))
     group = max(1, _AT_A_TIME // (size * max(terms, results)))
     for first in range(0, pieces, group):
-        right = fft.rfft(padded[:, first : first + group], size).transpose(2, 0, 1)
+        part = rows[:, first * step : (first + group) * step]
+        part = np.pad(part, ((0, 0), (0, -part.shape[1] % step))).reshape(terms, -1, step)
+        right = fft.rfft(part, size).transpose(2, 0, 1)
         sums = fft.irfft((left @ np.ascontiguousarray(right)).transpose(1, 2, 0), size)
         rounded = np.empty_like(sums)
         digits.round_into(sums, rounded)

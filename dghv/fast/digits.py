@@ -44,7 +44,8 @@ def from_integers(values: Sequence[Any], count: int) -> Digits:
     >>> from_integers([65535, -2], 2).tolist()
     [[-1, 1], [-2, 0]]
     """
-    data = b"".join(to_bytes(mpz(value) + _offset(count), 2 * count) for value in values)
+    offset = _offset(count)
+    data = b"".join([to_bytes(offset + value, 2 * count) for value in values])
     return (np.frombuffer(data, "<u2") ^ 0x8000).view(np.int16).reshape(len(values), count)
 
 
@@ -67,6 +68,17 @@ def to_integer(row: Digits) -> mpz:
         padded[1:] += carries[:-1]
     low = padded.astype(np.int16)
     return to_integer(low) + (to_integer(((padded - low) >> BITS).astype(np.int16)) << BITS)
+
+
+def carried(rows: Digits) -> Digits:
+    """The same integers after one pass of carries. Their top digits must be spare."""
+    low = rows.astype(np.int16)
+    result = np.empty_like(rows)
+    np.subtract(rows[:, :-1], low[:, :-1], out=result[:, 1:])
+    result[:, 0] = 0
+    result >>= BITS
+    result += low
+    return result
 
 
 def round_into(values: Digits, out: Digits) -> None:

@@ -41,7 +41,7 @@ class Multiplier:
         self._size = size = digits.transform_size(self.digits + 4 * _GUARD)
         self.lanes = max(1, _BATCH_DIGITS // size)
         self.redone = 0  # sums that the guard sent back to GMP
-        self._local = threading.local()
+        self._local, self._tuned = threading.local(), False
         # With B = 2^16, the quotient is (product / B^cut) · reciprocal / B^scale.
         self._cut = max(self.x0.bit_length() // BITS - _GUARD, 0)
         self._scale = 2 * self.digits - self._cut
@@ -53,10 +53,14 @@ class Multiplier:
         self._weights = _powers_of_the_base(size)
         self._x0_residues = self._residues(x0_digits)
 
+    def __reduce__(self) -> tuple[type, tuple[mpz]]:
+        return Multiplier, (self.x0,)  # another process makes its own buffers
+
     def tune(self) -> None:
         """Let FFTW time its algorithms, and remember the best. It pays in a job of minutes."""
-        _Workspace(self.lanes, self._size, "FFTW_MEASURE")
-        self._local = threading.local()
+        if not self._tuned:
+            _Workspace(self.lanes, self._size, "FFTW_MEASURE")
+            self._local, self._tuned = threading.local(), True
 
     def multiply(self, pairs: Sequence[tuple[Any, Any]]) -> list[mpz]:
         """a·b mod x0 for each pair of reduced integers."""
@@ -75,7 +79,7 @@ class Multiplier:
             self.redone += 1
             totals = [mpz(0)] * len(pairs[0][0])
             for a, b in pairs:
-                terms = zip(totals, self.to_integers(a), self.to_integers(b), strict=True)
+                terms = zip(totals, *map(self.to_integers, np.broadcast_arrays(a, b)), strict=True)
                 totals = [(total + x * y) % self.x0 for total, x, y in terms]
             return digits.from_integers(totals, self.digits).astype(np.int32)
 
@@ -87,10 +91,14 @@ class Multiplier:
             space.load(a)
             a_residues = self._residues(space.digits)
             space.forward(product)
-            space.load(b)
-            balance += a_residues * self._residues(space.digits) % _CHECK_PRIMES
-            space.forward(space.spectrum)
-            product *= space.spectrum
+            if a is b:
+                balance += a_residues**2 % _CHECK_PRIMES
+                product *= product
+            else:
+                space.load(b)
+                balance += a_residues * self._residues(space.digits) % _CHECK_PRIMES
+                space.forward(space.spectrum)
+                product *= space.spectrum
             if term:
                 space.total += product
         np.multiply(space.total, 1 / (2 * size), out=space.spectrum)
@@ -161,13 +169,8 @@ class _Workspace:
         self._padded[:] = 0  # planning scribbles on it
 
     def load(self, rows: Digits) -> None:
-        """Take in an operand, with one pass of carries. Its spare digits absorb the last."""
-        count, low = rows.shape[1], rows.astype(np.int16)
-        carries = rows - low
-        carries >>= BITS
-        carries[:, :-1] += low[:, 1:]
-        self.digits[:, 0], self.digits[:, 1 : count + 1] = low[:, 0], carries
-        self.digits[:, count + 1 :] = 0
+        self.digits[:, : rows.shape[1]] = digits.carried(rows)
+        self.digits[:, rows.shape[1] :] = 0
 
     def forward(self, spectrum: Digits) -> None:
         """Transform the digits, padded with zeros to twice their length."""

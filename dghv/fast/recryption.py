@@ -1,134 +1,111 @@
-"""Recrypt for a batch of ciphertexts: the integers of `dghv.squashing.recrypt`, much sooner.
+"""The costly gates for a batch of ciphertexts: the integers of `dghv.squashing`, much sooner.
 
-Expand, and the sums over each box, are products of matrices with the key, which is made from its
-seed once per batch. Threads share out the boxes, and then the ciphertexts for the adders.
+Nothing here uses Sage or a secret, so it can run on any thread or machine.
 """
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from gmpy2 import mpz
+from gmpy2 import invert, mpz
 from numpy.typing import NDArray
 
 from dghv.adder import top_bit
-from dghv.compression import Compressed, block_rows
-from dghv.fast.digits import BITS, Digits
+from dghv.compression import Compressed
+from dghv.fast import binomial
+from dghv.fast.digits import Digits, carried
+from dghv.fast.matrices import expand, weighted_sums
 from dghv.fast.product import Multiplier, digit_count
-from dghv.parameters import BOXES, PRECISION, Parameters
-from dghv.squashing import Hint, hint_length
-from sunzi_core.integers import to_bytes
-from sunzi_core.machine import chunks, free_memory, job_count, map_chunks, thread_map
+from dghv.parameters import BINARY, BOXES, HALF, PRECISION, Parameters
+from dghv.squashing import Hint
+from sunzi_core.circuits import Permutation
+from sunzi_core.machine import chunks, free_memory, job_count, map_chunks
 from sunzi_core.progress import Progress, Tally
 
 _WIDTH = PRECISION + 1
-_BATCH = 32  # enough to make the key's regeneration a small part of the work
-_COLUMNS = 2048  # of the key at a time, to stay in cache
-_SHIFTS = np.array([43, 22, 1], np.uint64)  # a window's three parts, of 21 bits each
 
 
 def bytes_per_ciphertext(parameters: Parameters) -> int:
-    """The working memory for each ciphertext of a batch: its 75 sums, and its windows."""
-    return digit_count(parameters.gamma) * (4 * BOXES * _WIDTH + 8 * len(_SHIFTS))
-
-
-def recrypt(
-    values: Sequence[mpz],
-    hint: Hint,
-    sigma: Compressed,
-    multiplier: Multiplier,
-    jobs: int | None = None,
-    progress: Progress | None = None,
-) -> list[mpz]:
-    """Recrypt integers in [0, x0)."""
-    most = min(
-        max(_BATCH, job_count(jobs) * multiplier.lanes),
-        free_memory() // 3 // bytes_per_ciphertext(hint.parameters),
+    """The working memory for each ciphertext of a batch: its 75 sums of the σ_i, or its one."""
+    return digit_count(parameters.gamma) * (
+        4 * BOXES * _WIDTH if parameters.recryption == BINARY else 8
     )
-    results, tally = [], Tally(progress, len(values))
-    for batch in chunks(values, most):
-        results += _recrypt_batch(batch, hint, sigma, multiplier, jobs)
-        tally.add(len(batch))
-    return results
 
 
-def expand(values: Sequence[mpz], hint: Hint, jobs: int | None = None) -> NDArray[np.int64]:
-    """16·z_i: a row of Θ for each ciphertext."""
-    windows = _windows(values, hint.parameters)
-    return np.hstack(thread_map(partial(_expand_box, windows, hint), hint.parameters.boxes, jobs))
+def batch_size(parameters: Parameters) -> int:
+    """Enough ciphertexts to make the key's regeneration a small part of the work."""
+    return 32 if parameters.recryption == BINARY else 64
 
 
-def _recrypt_batch(
-    values: Sequence[mpz], hint: Hint, sigma: Compressed, multiplier: Multiplier, jobs: int | None
-) -> list[mpz]:
-    parameters = hint.parameters
-    z = expand(values, hint, jobs)
-    z[:, : parameters.slots] += 1 << (PRECISION - 1)
-    # A sum of up to half the hint's digits must not overflow.
-    dtype = np.int32 if parameters.hint_size < 1 << 15 else np.int64
-    sum_box = partial(_box_sums, z, sigma, multiplier.digits, dtype)
-    numbers = thread_map(sum_box, parameters.boxes, jobs)
+@dataclass(frozen=True, eq=False, repr=False)
+class Kernel:
+    """The part of a public key that evaluation needs. Values are integers in [0, x0)."""
 
-    def add(lanes: range) -> list[mpz]:
-        bits = [number[:, lanes.start : lanes.stop] for number in numbers]
-        tops = multiplier.to_integers(top_bit(bits, multiplier.sum_of_products))
-        return [(top + values[i] % 2) % multiplier.x0 for i, top in zip(lanes, tops, strict=True)]
+    multiplier: Multiplier
+    hint: Hint | None
+    sigmas: Mapping[Permutation, Compressed]
 
-    return map_chunks(add, range(len(values)), multiplier.lanes, jobs)
+    def multiply(self, pairs: Sequence[tuple[mpz, mpz]], jobs: int | None = None) -> list[mpz]:
+        return map_chunks(self.multiplier.multiply, pairs, self.multiplier.lanes, jobs)
 
+    def recrypt(
+        self,
+        values: Sequence[mpz],
+        order: Permutation,
+        jobs: int | None = None,
+        progress: Progress | None = None,
+    ) -> list[mpz]:
+        assert self.hint is not None
+        p = self.hint.parameters
+        wanted = max(batch_size(p), job_count(jobs) * self.multiplier.lanes)
+        results, tally = [], Tally(progress, len(values))
+        for batch in chunks(values, min(wanted, free_memory() // 2 // bytes_per_ciphertext(p))):
+            method = self._by_adders if p.recryption == BINARY else self._by_binomial
+            tops = method(p, expand(batch, self.hint, jobs), self.sigmas[order], jobs)
+            x0 = self.multiplier.x0
+            results += [(top + c % 2) % x0 for top, c in zip(tops, batch, strict=True)]
+            tally.add(len(batch))
+        return results
 
-def _windows(values: Sequence[mpz], parameters: Parameters) -> NDArray[np.float64]:
-    """The fraction of c·2^(16j) / 2^(κ+1) for each digit j of a u_i: three rows per ciphertext.
+    def _by_adders(
+        self, p: Parameters, z: NDArray[np.int64], sigma: Compressed, jobs: int | None
+    ) -> list[mpz]:
+        z[:, : p.slots] += HALF
+        groups, flips = [], []
+        for box in p.boxes:
+            bits = z[:, box.start : box.stop] >> np.arange(_WIDTH)[:, None, None] & 1
+            ones = bits.reshape(-1, len(box))
+            flips.append(2 * ones.sum(axis=1) > len(box))
+            groups.append((box, ones ^ flips[-1][:, None]))
+        numbers = weighted_sums(sigma, groups, self.multiplier.digits, jobs)
+        for sums, flipped in zip(numbers, flips, strict=True):
+            sums[:, 0] += flipped
 
-    The fraction of c·u_i / 2^(κ+1) is the dot product of these with the digits. Each is cut to 63
-    bits, and into parts so short that floating point is exact. For γ up to 2^36 the cut moves
-    z_i by under 2^−15, which `noise.limit` allows for.
-    """
-    count, align = hint_length(parameters), -(parameters.kappa + 1) % BITS
-    top = (parameters.kappa + 1 + align) // BITS
-    windows = np.empty((len(values), len(_SHIFTS), count))
-    for value, parts in zip(values, windows, strict=True):
-        data = to_bytes(value << (64 + align), 2 * top + 8)
-        whole = np.ndarray((top + 1,), "<u8", data, strides=(2,))[::-1][:count]
-        parts[:] = (whole >> _SHIFTS[:, None]) & np.uint64((1 << 21) - 1)
-    return windows.reshape(-1, count)
+        def add(lanes: range) -> list[mpz]:
+            bits = [n.reshape(_WIDTH, len(z), -1)[:, lanes.start : lanes.stop] for n in numbers]
+            return self.multiplier.to_integers(top_bit(bits, self.multiplier.sum_of_products))
 
+        return map_chunks(add, range(len(z)), self.multiplier.lanes, jobs)
 
-def _expand_box(windows: NDArray[np.float64], hint: Hint, box: range) -> NDArray[np.int64]:
-    z = []
-    for block in chunks(box, block_rows(windows.shape[1])):
-        u = hint.rows(block)
-        sums = np.zeros((len(windows), len(block)), np.int64)
-        for start in range(0, u.shape[1], _COLUMNS):
-            columns = slice(start, start + _COLUMNS)
-            sums += (windows[:, columns] @ u[:, columns].astype(float).T).astype(np.int64)
-        parts = sums.view(np.uint64).reshape(-1, len(_SHIFTS), len(block))
-        fraction = (parts << _SHIFTS[:, None]).sum(axis=1)  # modulo 2^64, which is modulo 1
-        z.append((fraction + np.uint64(1 << (63 - _WIDTH))) >> np.uint64(64 - _WIDTH))
-    return np.hstack(z).astype(np.int64)
+    def _by_binomial(
+        self, p: Parameters, z: NDArray[np.int64], sigma: Compressed, jobs: int | None
+    ) -> list[mpz]:
+        multiplier, x0, centred = self.multiplier, self.multiplier.x0, (z ^ 16) - 16
+        (sums,) = weighted_sums(sigma, [(range(p.hint_size), centred)], multiplier.digits, jobs)
+        sums[:, 0] += HALF
+        one = np.eye(1, multiplier.digits, dtype=np.int32)
+        inverse = invert(-x0, binomial.DENOMINATOR)
 
+        def multiply(a: Digits, b: Digits) -> Digits:
+            return multiplier.sum_of_products([(a, b)])
 
-def _box_sums(
-    z: NDArray[np.int64], sigma: Compressed, count: int, dtype: type, box: range
-) -> Digits:
-    """The encrypted bits of the z_i that each slot picks from a box: bit, ciphertext, digit."""
-    ones = (z[:, box.start : box.stop] >> np.arange(_WIDTH)[:, None, None] & 1).reshape(
-        -1, len(box)
-    )
-    flipped = 2 * ones.sum(axis=1) > len(box)
-    chosen = (ones ^ flipped[:, None]).astype(np.float32)
-    sums: Digits = np.zeros((len(chosen), count), dtype)
-    for block in chunks(box, block_rows(sigma.length)):
-        chi, delta = sigma.parts(block)
-        choice = chosen[:, block.start - box.start : block.stop - box.start]
-        for start in range(0, sigma.length, _COLUMNS):
-            columns = slice(start, min(start + _COLUMNS, sigma.length))
-            elements, corrections = chi[:, columns].astype(np.float32), delta[:, columns]
-            elements[:, : corrections.shape[1]] -= corrections
-            part = choice @ elements  # exact: at most 128 terms, each below 2^16
-            if block.start == box.start:
-                sums[:, columns] = part
-            else:
-                sums[:, columns] += part.astype(dtype)
-    sums[:, 0] += flipped
-    return sums.reshape(_WIDTH, len(z), count)
+        def top(lanes: range) -> list[mpz]:
+            s = carried(sums[lanes.start : lanes.stop]).astype(np.int32)
+            # Adding the right multiple of x0 makes the division exact in the integers.
+            return [
+                (n + n % binomial.DENOMINATOR * inverse % binomial.DENOMINATOR * x0)
+                // binomial.DENOMINATOR
+                for n in multiplier.to_integers(binomial.numerator(s, one, multiply))
+            ]
+
+        return map_chunks(top, range(len(z)), multiplier.lanes, jobs)

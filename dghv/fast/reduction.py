@@ -1,7 +1,7 @@
 """Long integers modulo a much shorter one, such as a ciphertext modulo π = ∏ p_j.
 
-Cut into pieces x_i of k bits, an integer is congruent to Σ x_i·(2^(k·i) mod π). That sum takes one
-FFT per piece and one back, and leaves only a short division.
+Cut into pieces x_i of k bits, an integer is congruent to Σ x_i·(2^(k·i) mod π): a sum of products
+that share one reduction.
 """
 
 from typing import Any
@@ -10,7 +10,9 @@ import numpy as np
 from gmpy2 import mpz
 
 from dghv.fast import digits
-from dghv.fast.digits import BITS, Digits, RoundingError
+from dghv.fast.digits import BITS, Digits
+from dghv.fast.product import Multiplier
+from sunzi_core.machine import chunks
 
 
 class Reducer:
@@ -21,28 +23,19 @@ class Reducer:
     """
 
     def __init__(self, modulus: Any, count: int) -> None:
-        self._modulus = mpz(modulus)
-        width = digits.length(self._modulus.bit_length())
-        self._size = digits.transform_size(width + min(count, 2 * width))
-        self._step = self._size - width
-        powers = [mpz(1)]
+        self._multiplier = multiplier = Multiplier(modulus)
+        self._step, powers = digits.length(multiplier.x0.bit_length()), [mpz(1)]
         while len(powers) * self._step < count:
-            powers.append((powers[-1] << (self._step * BITS)) % self._modulus)
-        self._spectra = np.fft.rfft(digits.from_integers(powers, width), self._size)
+            powers.append((powers[-1] << (self._step * BITS)) % multiplier.x0)
+        self._powers = digits.from_integers(powers, multiplier.digits).astype(np.int32)
 
     def reduce(self, rows: Digits) -> list[mpz]:
-        pieces, sums = np.zeros((len(self._spectra), self._size)), np.empty(self._size)
-        padded, spectra = np.zeros(len(pieces) * self._step, np.int16), np.empty_like(self._spectra)
-        results = []
-        for row in rows:
-            padded[: len(row)] = row
-            pieces[:, : self._step] = padded.reshape(len(pieces), -1)
-            np.fft.rfft(pieces, out=spectra)
-            spectra *= self._spectra
-            try:
-                digits.round_into(np.fft.irfft(spectra.sum(axis=0)), sums)
-                short = sums.astype(np.int64)
-            except RoundingError:
-                short = row
-            results.append(digits.to_integer(short) % self._modulus)
+        multiplier, results = self._multiplier, []
+        for lanes in chunks(range(len(rows)), multiplier.lanes):
+            pieces = np.zeros((len(self._powers), len(lanes), multiplier.digits), np.int32)
+            for i, piece in enumerate(pieces):
+                part = rows[lanes.start : lanes.stop, i * self._step : (i + 1) * self._step]
+                piece[:, : part.shape[1]] = part
+            pairs = list(zip(pieces, self._powers[:, None], strict=True))
+            results += multiplier.to_integers(multiplier.sum_of_products(pairs))
         return results

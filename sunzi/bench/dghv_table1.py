@@ -6,7 +6,7 @@ from functools import partial
 from gmpy2 import mpz
 
 import dghv
-from dghv.fast.recryption import expand
+from dghv.fast.matrices import expand
 from params import MEDIUM, SMALL
 from sunzi.bench import Figure, median_seconds
 from sunzi_core import sage

@@ -85,10 +85,9 @@ def test_combinations_against_python(safe_error, count, xs, data):
     assert sums == [sum(b * x for b, x in zip(row, xs, strict=True)) for row in table]
 
 
-@pytest.mark.parametrize("safe_error", [digits.SAFE_ERROR, 0])
 @given(st.integers(2, 2**900), st.integers(-(2**9000), 2**9000))
-def test_reduction_against_python(safe_error, modulus, x):
+def test_reduction_against_python(modulus, x):
     count = digits.length(x.bit_length())
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(digits, "SAFE_ERROR", safe_error)
-        assert Reducer(modulus, count).reduce(digits.from_integers([x], count)) == [x % modulus]
+    reducer = Reducer(modulus, count)
+    assert reducer.reduce(digits.from_integers([x, -x], count)) == [x % modulus, -x % modulus]
+    assert reducer._multiplier.redone == 0

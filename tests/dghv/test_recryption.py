@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import dghv
 from dghv import noise, squashing
 from dghv.adder import top_bit
-from dghv.fast import recryption
+from dghv.fast import matrices
 from sunzi_core import sage
 from sunzi_core.circuits import Circuit, Op, to_bits
 
@@ -39,7 +39,7 @@ def test_fast_equals_literal_at_toy(toy_keys):
     m = [1, 1, 0, 1, 0, 0, 0, 1, 0, 0]
     c = public.encrypt(m, dghv.Random(1))
     z = squashing.expand(c)
-    assert recryption.expand([mpz(c.value)], public.hint).tolist() == [[16 * z_i for z_i in z]]
+    assert matrices.expand([mpz(c.value)], public.hint).tolist() == [[16 * z_i for z_i in z]]
     assert squashing.squashed_decrypt(secret, c, z) == m
     for order, expected in ((None, m), (range(9, -1, -1), m[::-1])):
         assert c.recrypt(order).value == squashing.recrypt(c, order)
@@ -47,13 +47,14 @@ def test_fast_equals_literal_at_toy(toy_keys):
 
 
 @pytest.mark.parametrize(
-    ("slots", "box", "extra"), [(1, 2, 15), (7, 2, 0), (3, 131, 7), (140, 4, 8)]
+    ("slots", "box", "extra"), [(1, 2, 15), (7, 2, 0), (3, 260, 7), (260, 4, 8)]
 )
-def test_fast_equals_literal_at_other_shapes(tiny, slots, box, extra):
-    p = tiny(slots, box)
+@pytest.mark.parametrize("method", ["binary", "modular"])
+def test_fast_equals_literal_at_other_shapes(tiny, slots, box, extra, method):
+    p = tiny(slots, box, method)
     gamma = p.gamma // 16 * 16 + extra
     public, secret = dghv.keygen(
-        tiny(slots, box, gamma=gamma, tau=gamma // 100), rng=dghv.Random(4)
+        tiny(slots, box, method, gamma=gamma, tau=gamma // 100), rng=dghv.Random(4)
     )
     ends = [dghv.Ciphertext(public, value, 1) for value in (0, 1, -1)]
     batch = [public.encrypt([1]), *ends]
@@ -83,7 +84,7 @@ def test_measured_noise_against_its_bound(toy_keys):
     ]:
         worst = max(abs(r) for c in batch for r in secret.noise(c))
         assert batch[0].noise_bound >> (slack + 1) < worst <= batch[0].noise_bound
-    assert public.multiplier.redone == 0
+    assert public.kernel.multiplier.redone == 0
 
 
 def test_the_number_of_threads_changes_nothing(keys):
