@@ -1,0 +1,167 @@
+"""scikit-learn's hyperplane and naive Bayes classifiers, all as argmax_k ⟨w_k, φ(x)⟩.
+
+The feature map φ is public and the weights are the server's secret. The argmax does not change if
+the weights or a row of φ(x) are scaled, so each side scales its own to integers of a fixed size,
+and no range needs to be agreed or disclosed.
+"""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from gmpy2 import mpq
+from numpy.typing import NDArray
+
+from sunzi_core.errors import InputError
+
+DEFAULT_PRECISION = 64
+
+_Exact = NDArray[np.object_]  # of rationals, so that a Gaussian's large terms cancel exactly
+
+
+def _exact(values: Any, what: str = "the model's parameters") -> _Exact:
+    try:
+        array = np.asarray(values.toarray() if hasattr(values, "toarray") else values, float)
+    except (OverflowError, TypeError, ValueError):
+        raise InputError(f"{what} must be an array of real numbers") from None
+    if not np.isfinite(array).all():
+        raise InputError(f"{what} must be finite")
+    return np.frompyfunc(mpq, 1, 1)(array)
+
+
+@dataclass(frozen=True)
+class FeatureMap:
+    """φ: x itself, or with its `squares`, or binary by a `threshold`, or one-hot `categories`.
+
+    A constant 1 always comes last.
+    """
+
+    features: int
+    squares: bool = False
+    threshold: float | None = None
+    categories: Sequence[int] | None = None
+
+    @property
+    def size(self) -> int:
+        return 1 + (sum(self.categories or ()) or self.features * (2 if self.squares else 1))
+
+    def __call__(self, rows: Any) -> _Exact:
+        x = _exact(rows, "the features")
+        if np.ndim(x) != 2 or x.shape[1] != self.features:
+            raise InputError(f"the model takes rows of {self.features} features, not {np.shape(x)}")
+        parts = [x, x * x] if self.squares else [x]
+        if self.threshold is not None:
+            parts = [_exact(x > self.threshold)]
+        if self.categories:
+            hot = [x[:, [i]] == np.arange(count) for i, count in enumerate(self.categories)]
+            if not all(part.any(axis=1).all() for part in hot):
+                raise InputError("a feature is not one of the model's categories")
+            parts = list(map(_exact, hot))
+        return np.hstack([*parts, _exact(np.ones((len(x), 1)))])
+
+
+@dataclass(frozen=True)
+class Model:
+    """The labels, φ, and each class's weights less those of the first, whose score is thus 0."""
+
+    classes: list[Any]
+    feature_map: FeatureMap
+    weights: _Exact = field(repr=False)
+
+
+def quantize(values: _Exact, precision: int) -> list[Any]:
+    """Scale an array so that its largest entry is ±2^precision, and round it."""
+    scale = mpq(1 << precision) / (np.abs(values).max(initial=0) or 1)
+    return np.frompyfunc(lambda value: int(round(value * scale)), 1, 1)(values).tolist()  # noqa: RUF046
+
+
+def score_tolerance(
+    model: Any, rows: Any, precision: int = DEFAULT_PRECISION
+) -> NDArray[np.float64]:
+    """For each row, the gap between two scores beyond which rounding cannot swap them.
+
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> model = LogisticRegression().fit([[0], [1]], ["no", "yes"])
+    >>> bool(score_tolerance(model, [[0.7]])[0] < 1e-18)
+    True
+    """
+    linear = from_sklearn(model)
+    largest = np.abs(linear.feature_map(rows)).max(axis=1) * np.abs(linear.weights).max(initial=0)
+    return (largest * linear.feature_map.size * 4 / 2**precision).astype(float)
+
+
+def from_sklearn(model: Any) -> Model:
+    """A fitted linear classifier, perhaps behind a StandardScaler, or any of the naive Bayes."""
+    from sklearn.pipeline import Pipeline
+
+    *scalers, last = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
+    if not hasattr(last, "classes_"):
+        raise InputError(f"{type(last).__name__} is not a fitted classifier")
+    if hasattr(last, "coef_"):
+        weights, biases = _hyperplanes(last, scalers)
+        feature_map = FeatureMap(weights.shape[1])
+    elif scalers:
+        raise InputError("a pipeline must end in a linear classifier")
+    else:
+        feature_map, weights, biases = _naive_bayes(last)
+    weights = np.column_stack([weights, biases])
+    return Model(last.classes_.tolist(), feature_map, weights[1:] - weights[0])
+
+
+def _hyperplanes(model: Any, scalers: list[Any]) -> tuple[_Exact, _Exact]:
+    from sklearn.preprocessing import StandardScaler
+
+    weights = np.atleast_2d(_exact(model.coef_))
+    biases = _exact(np.broadcast_to(model.intercept_, len(weights)))
+    with warnings.catch_warnings(action="ignore"):  # about the missing names of the features
+        many_labels = np.ndim(model.predict(np.zeros((1, weights.shape[1])))) > 1
+    if many_labels or (hasattr(model, "support_vectors_") and len(model.classes_) > 2):
+        raise InputError(f"this {type(model).__name__} does not predict by its greatest score")
+    for scaler in reversed(scalers):
+        if not isinstance(scaler, StandardScaler):
+            raise InputError(f"a pipeline may hold a StandardScaler, not {type(scaler).__name__}")
+        if scaler.with_std:
+            weights = weights / _exact(scaler.scale_)
+        if scaler.with_mean:
+            biases = biases - weights @ _exact(scaler.mean_)
+    if len(weights) == 1 and len(model.classes_) == 2:  # one plane, with class 1 on its upper side
+        return np.vstack([0 * weights, weights]), np.hstack([0 * biases, biases])
+    return weights, biases
+
+
+def _naive_bayes(model: Any) -> tuple[FeatureMap, _Exact, _Exact]:
+    """The joint log-likelihood, which is linear in the right φ."""
+    from sklearn import naive_bayes
+
+    features = model.n_features_in_
+    with np.errstate(all="ignore"):  # what is not finite is refused by _exact
+        match model:
+            case naive_bayes.GaussianNB():
+                scale = np.log(model.class_prior_) - np.log(2 * np.pi * model.var_).sum(axis=1) / 2
+                biases, mean, variance = _exact(scale), _exact(model.theta_), _exact(model.var_)
+                biases -= (mean * mean / variance).sum(axis=1) / 2
+                weights = np.hstack([mean / variance, -1 / variance / 2])
+                return FeatureMap(features, squares=True), weights, biases
+            case naive_bayes.MultinomialNB():
+                weights, biases = _exact(model.feature_log_prob_), _exact(model.class_log_prior_)
+                return FeatureMap(features), weights, biases
+            case naive_bayes.ComplementNB():
+                weights = _exact(model.feature_log_prob_)
+                return FeatureMap(features), weights, 0 * weights[:, 0]
+            case naive_bayes.BernoulliNB():
+                absent = _exact(np.log1p(-np.exp(model.feature_log_prob_)))
+                biases = _exact(model.class_log_prior_) + absent.sum(axis=1)
+                threshold = None if model.binarize is None else float(model.binarize)
+                weights = _exact(model.feature_log_prob_) - absent
+                return FeatureMap(features, threshold=threshold), weights, biases
+            case naive_bayes.CategoricalNB():
+                counts = [table.shape[1] for table in model.feature_log_prob_]
+                weights = _exact(np.hstack(model.feature_log_prob_))
+                return (
+                    FeatureMap(features, categories=counts),
+                    weights,
+                    _exact(model.class_log_prior_),
+                )
+    raise InputError(f"{type(model).__name__} is neither a linear classifier nor naive Bayes")

@@ -1,0 +1,57 @@
+"""The options by which a protocol command starts one of its two parties alone."""
+
+import argparse
+import sys
+from typing import TYPE_CHECKING, Any
+
+from sunzi_core.errors import InputError
+
+if TYPE_CHECKING:
+    from sunzi_core.channels import Channel
+
+
+def add_party_options(parser: argparse.ArgumentParser) -> None:
+    """Add --listen, --connect, --identity, --peer, --timeout and --delay."""
+    group = parser.add_argument_group(
+        "parties", "Without --listen or --connect, both parties start here, as local processes."
+    )
+    role = group.add_mutually_exclusive_group()
+    role.add_argument("--listen", metavar="[HOST:]PORT", help="be the server (default: loopback)")
+    role.add_argument("--connect", metavar="[HOST:]PORT", help="be the client")
+    group.add_argument("--identity", metavar="FILE", help="our key, from sunzi identity")
+    group.add_argument("--peer", metavar="KEY", help="the other party's public key")
+    group.add_argument(
+        "--timeout", type=float, default=60, metavar="SECONDS", help="longest wait (default: 60)"
+    )
+    group.add_argument(
+        "--delay", type=float, default=0, metavar="MS", help="latency to add to each message"
+    )
+
+
+def is_alone(arguments: argparse.Namespace) -> bool:
+    """Whether we are one party, whose peer was started elsewhere."""
+    alone = arguments.listen is not None or arguments.connect is not None
+    if alone and None in (arguments.identity, arguments.peer):
+        raise InputError("a party that starts alone needs --identity and --peer")
+    if not alone and (arguments.identity or arguments.peer):
+        raise InputError("--identity and --peer go with --listen or --connect")
+    return alone
+
+
+def timing(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The channels' `timeout` and `delay`."""
+    return {"timeout": arguments.timeout, "delay": arguments.delay / 1000}
+
+
+def open_channel(arguments: argparse.Namespace) -> "Channel":
+    """The link of a party that is alone."""
+    from sunzi_core.channels import Identity, connect, listen
+
+    identity = Identity.load(arguments.identity)
+    if arguments.connect is not None:
+        return connect(arguments.connect, identity, arguments.peer, **timing(arguments))
+
+    def ready(address: str) -> None:
+        print(f"listening on {address}", file=sys.stderr, flush=True)
+
+    return listen(arguments.listen, identity, arguments.peer, ready=ready, **timing(arguments))
