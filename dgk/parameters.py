@@ -68,11 +68,20 @@ class Parameters:
         """
         size = moduli.modulus_size(modulus_bits, security, insecure)
         packing = packing or _comparison_packing(bits, slots, size)
-        if security is not None:
-            _check_plaintext_size(packing, size)
         # The subgroups match the modulus, at the usual levels: 80, 112, 128, ...
-        level = max(16 * round(moduli.sieve_security(size) / 16), security or 0)
-        return cls(packing, size, min(2 * level, size // 4), insecure)
+        level = max(min(16 * round(moduli.sieve_security(size) / 16), size // 8), security or 0)
+        parameters = cls(packing, size, 2 * level, insecure)
+        if parameters.security < (security or 0):
+            raise InputError(
+                f"{parameters.slots} slots leave less than {security} bits of security"
+            )
+        return parameters
+
+    @property
+    def security(self) -> float:
+        """log2 of the cheapest of the sieve, McKee and Pinch, and a search of the subgroups."""
+        mckee_pinch = max(self.modulus_bits / 4 - self.u.bit_length(), 0)
+        return min(moduli.sieve_security(self.modulus_bits), mckee_pinch, self.subgroup_bits / 2)
 
     @property
     def slots(self) -> int:

@@ -55,8 +55,7 @@ class PublicKey(PackedPublicKey):
 
     @property
     def security(self) -> float:
-        mckee_pinch = max(self.n.bit_length() / 4 - self.u.bit_length(), 0)
-        return min(super().security, mckee_pinch, self.subgroup_bits / 2)
+        return self.parameters.security
 
     @cached_property
     def fingerprint(self) -> str:

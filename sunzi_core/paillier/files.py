@@ -4,6 +4,7 @@ import base64
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from gmpy2 import mpz
@@ -86,13 +87,10 @@ def _usual_bits(key: PublicKey) -> int:
 
 def _protect_key(path: PathLike) -> None:
     """These keys lack the container's mark, by which `writing` knows not to overwrite one."""
-    try:
-        with _reading(path, "file") as fields:
-            holds_key = "kty" in fields
-    except (InputError, OSError):
-        return
-    if holds_key:
-        raise InputError(f"{path} holds a key, which is never overwritten")
+    if Path(path).is_file():
+        with Path(path).open("rb") as file:
+            if b'"kty"' in file.read(_MAX_FILE):
+                raise InputError(f"{path} holds a key, which is never overwritten")
 
 
 @contextmanager
