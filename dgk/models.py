@@ -21,14 +21,18 @@ DEFAULT_PRECISION = 64
 _Exact = NDArray[np.object_]  # of rationals, so that a Gaussian's large terms cancel exactly
 
 
-def _exact(values: Any, what: str = "the model's parameters") -> _Exact:
+def _floats(values: Any, what: str) -> NDArray[np.float64]:
     try:
         array = np.asarray(values.toarray() if hasattr(values, "toarray") else values, float)
     except (OverflowError, TypeError, ValueError):
         raise InputError(f"{what} must be an array of real numbers") from None
     if not np.isfinite(array).all():
         raise InputError(f"{what} must be finite")
-    return np.frompyfunc(mpq, 1, 1)(array)
+    return array
+
+
+def _exact(values: Any) -> _Exact:
+    return np.frompyfunc(mpq, 1, 1)(_floats(values, "the model's parameters"))
 
 
 @dataclass(frozen=True)
@@ -47,18 +51,21 @@ class FeatureMap:
     def size(self) -> int:
         return 1 + (sum(self.categories or ()) or self.features * (2 if self.squares else 1))
 
+    def check(self, rows: Any) -> NDArray[np.float64]:
+        """The rows as an array, if φ is defined on them."""
+        x = _floats(rows, "the features")
+        if x.ndim != 2 or x.shape[1] != self.features:
+            raise InputError(f"the model takes rows of {self.features} features, not {x.shape}")
+        if self.categories and not ((x % 1 == 0) & (x >= 0) & (x < self.categories)).all():
+            raise InputError("a feature is not one of the model's categories")
+        return x
+
     def __call__(self, rows: Any) -> _Exact:
-        x = _exact(rows, "the features")
-        if np.ndim(x) != 2 or x.shape[1] != self.features:
-            raise InputError(f"the model takes rows of {self.features} features, not {np.shape(x)}")
-        parts = [x, x * x] if self.squares else [x]
-        if self.threshold is not None:
-            parts = [_exact(x > self.threshold)]
+        x = self.check(rows)
         if self.categories:
-            hot = [x[:, [i]] == np.arange(count) for i, count in enumerate(self.categories)]
-            if not all(part.any(axis=1).all() for part in hot):
-                raise InputError("a feature is not one of the model's categories")
-            parts = list(map(_exact, hot))
+            x = np.hstack([x[:, [i]] == np.arange(n) for i, n in enumerate(self.categories)])
+        exact = _exact(x if self.threshold is None else x > self.threshold)
+        parts = [exact, exact * exact] if self.squares else [exact]
         return np.hstack([*parts, _exact(np.ones((len(x), 1)))])
 
 

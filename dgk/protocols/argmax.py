@@ -25,6 +25,7 @@ from sunzi_core.randomness import SYSTEM, Random
 T = TypeVar("T")
 
 METHODS = ("log", "linear")
+_CELLS = 1 << 14
 
 
 def argmax_client(
@@ -57,7 +58,7 @@ def argmax_client(
     checked = [compare.check_row(keys, row, terms["bits"]) for row in table]
     channel.agree(terms, rows=len(table), columns=columns)
     indices = []
-    for block in chunks(checked, bitwise.block_size(keys.bitwise, width)):
+    for block in chunks(checked, _block_size(keys, width, columns)):
         orders = [rng.permutation(columns) for _ in block]
         players = [
             [_ranked(keys, row[i], i, columns) for i in order]
@@ -80,7 +81,7 @@ def argmax_server(
         wire.announced(channel, news, "columns", 1),
     )
     width = ranked_width(keys.public, terms["bits"], columns)
-    for block in chunks(range(rows), bitwise.block_size(keys.public.bitwise, width)):
+    for block in chunks(range(rows), _block_size(keys.public, width, columns)):
         play = partial(_server_matches, channel, keys, width, rng)
         winners = _knockout([list(range(columns))] * len(block), method, keys.public, width, play)
         channel.send_integers("winners", winners, columns)
@@ -98,6 +99,11 @@ def ranked_width(keys: PublicKeys, bits: int, columns: int) -> int:
     width = bits + (columns - 1).bit_length()
     compare.check_keys(keys, width)
     return width
+
+
+def _block_size(keys: PublicKeys, width: int, columns: int) -> int:
+    """The rows that play at once: enough to fill a message, unless ranking them would stall."""
+    return max(1, min(bitwise.block_size(keys.bitwise, width), _CELLS // columns))
 
 
 def _ranked(keys: PublicKeys, x: mpz, index: int, columns: int) -> mpz:

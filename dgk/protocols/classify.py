@@ -48,7 +48,7 @@ def classify_client(
     terms = _terms(keys, precision)
     classes, feature_map = _outline(channel, channel.agree(terms))
     precision, size = terms["precision"], feature_map.size
-    features = [quantize(row, precision) for row in feature_map(rows)]
+    features = feature_map.check(rows)
     channel.agree({}, rows=len(features))
     key, count = PaillierPublicKey(keys.values), (len(classes) - 1) * size
     weights = [
@@ -58,7 +58,8 @@ def classify_client(
     ]
     bits, labels = _score_bits(size, precision), []
     bound = size << 2 * precision
-    for block in chunks(features, _block_size(count)):
+    for start in range(0, len(features), step := _block_size(count)):
+        block = [quantize(row, precision) for row in feature_map(features[start : start + step])]
         columns = [_scores(key, part, block, precision) for part in chunks(weights, size)]
         scores = [
             [Number(keys.values, score, -bound, bound) for score in row]

@@ -16,6 +16,7 @@ from sunzi_core.channels import Channel, PeerError
 from sunzi_core.integers import in_range
 from sunzi_core.paillier import Number
 from sunzi_core.paillier.numbers import mantissa_range
+from sunzi_core.progress import Progress, Tally
 from sunzi_core.randomness import SYSTEM, Random
 
 Rows = Sequence[Sequence[int]]
@@ -65,7 +66,7 @@ def table_client(
     *,
     accept: Callable[[PublicKeys], None] = lambda keys: None,
     insecure: bool = False,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress | None = None,
     rng: Random = SYSTEM,
 ) -> list[int]:
     """An answer for each row. `accept` may refuse the server's keys by raising."""
@@ -73,6 +74,7 @@ def table_client(
     accept(keys := receive_keys(channel, insecure=insecure))
     task.check(keys, ours + theirs)
     answers: list[int] = []
+    tally = Tally(progress, len(rows))
     for batch in chunks(rows, size):
         if task.method == "raw":
             values = [value for (value,) in batch]
@@ -89,7 +91,7 @@ def table_client(
             answers += argmax.argmax_client(
                 channel, keys, table, task.bits, method=task.method, rng=rng
             )
-        progress(len(answers), len(rows))
+        tally.add(len(batch))
     return answers
 
 

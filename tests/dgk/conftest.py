@@ -7,7 +7,7 @@ from sunzi_core.randomness import Random
 
 
 @cache
-def _keys(bitwise="dgk", result="dgk", slots=4, bits=64, modulus_bits=512):
+def _keys(bitwise="dgk", result="dgk", slots=4, bits=64, modulus_bits=576):
     schemes = {"bitwise": bitwise, "result": result, "modulus_bits": modulus_bits}
     return dgk.generate_keys(bits, slots, **schemes, insecure=True, rng=Random(1))
 

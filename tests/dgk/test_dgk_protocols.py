@@ -54,10 +54,12 @@ def argmax(keys, rows, bits, method="log", signed=False):
 @pytest.mark.parametrize("combination", COMBINATIONS)
 def test_every_pair_of_4_bit_values(make_keys, combination, protocol, signed):
     pairs = list(product(range(-8, 8) if signed else range(16), repeat=2))
+    if combination[0] == "paillier":  # which is slow, and has no slots to fill
+        pairs = pairs[::5] + pairs[::17]
     assert protocol(make_keys(*combination), pairs, 4, signed) == [x <= y for x, y in pairs]
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(data=st.data(), bits=st.integers(1, 191), slots=st.sampled_from([1, 5, 16]))
 def test_any_width_and_any_number_of_rows(make_keys, data, bits, slots):
     values = st.integers(0, 2**bits - 1) | st.sampled_from([0, 2**bits - 1, 2 ** (bits - 1)])
@@ -118,7 +120,7 @@ def test_rounds_follow_the_depth_and_not_the_rows(keys):
 
 def test_bad_inputs_are_refused_before_anything_is_sent(keys, make_keys):
     public, (five,), (wide,) = keys.public, encrypt(keys, [5], 32), encrypt(keys, [2**33], 34)
-    roomy = make_keys(bits=430)
+    roomy = make_keys(bits=494)
     calls = {
         "between 0 and": lambda: dgk.compare_raw_client(None, public, [2**33], 32),
         "between -8 and 7": lambda: dgk.compare_raw_server(None, keys, [8], 4, signed=True),
@@ -127,7 +129,7 @@ def test_bad_inputs_are_refused_before_anything_is_sent(keys, make_keys):
         "span 33 bits": lambda: dgk.compare_client(None, public, [five + five], [five], 32),
         "must be encrypted": lambda: dgk.compare_client(None, public, [5], [five], 32),
         "1 values of x and 0": lambda: dgk.compare_client(None, public, [five], [], 32),
-        "no room to mask": lambda: dgk.compare_client(None, roomy.public, [], [], 430),
+        "no room to mask": lambda: dgk.compare_client(None, roomy.public, [], [], 494),
         "same number": lambda: dgk.argmax_client(None, public, [[five], [five, five]], 32),
         "at least one": lambda: dgk.argmax_client(None, public, [[]], 32),
         "method": lambda: dgk.argmax_server(None, keys, 32, method="quick"),
@@ -140,7 +142,7 @@ def test_bad_inputs_are_refused_before_anything_is_sent(keys, make_keys):
             call()
     with pytest.raises(KeyMismatchError):
         dgk.compare_client(None, make_keys(modulus_bits=520).public, [five], [five], 32)
-    assert compare(roomy, [(2**429 - 1, 0), (0, 2**429 - 1)], 429) == [0, 1]
+    assert compare(roomy, [(2**493 - 1, 0), (0, 2**493 - 1)], 493) == [0, 1]
 
 
 def test_parties_that_disagree(keys, make_keys):

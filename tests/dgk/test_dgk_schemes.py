@@ -192,7 +192,7 @@ def test_levels():
     for level in (40, 64, 80):
         assert dgk.keygen(Parameters.choose(security=level, insecure=True)).public.security >= level
     with pytest.raises(InputError, match="slots"):
-        Parameters.choose(64, 32, security=80, insecure=True)
+        Parameters.choose(64, 40, security=80, insecure=True)
 
 
 @pytest.mark.parametrize(
