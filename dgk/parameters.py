@@ -63,7 +63,7 @@ class Parameters:
         The level is 128 bits unless `security` or `modulus_bits` says otherwise.
 
         >>> Parameters.choose(64, slots=3)
-        Parameters(packing=CrtPacking(moduli=(193, 197, 199)), modulus_bits=3072,
+        Parameters(packing=CrtPacking(moduli=(193, 197, 199)), modulus_bits=3200,
                    subgroup_bits=256, insecure=False)
         """
         size = moduli.modulus_size(modulus_bits, security, insecure)

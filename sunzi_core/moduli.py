@@ -15,20 +15,23 @@ MIN_SECURITY = 112
 
 
 def sieve_security(bits: int) -> float:
-    """log2 of the work to factor a modulus of `bits` bits with the number field sieve.
+    """log2 of the clock cycles in which the number field sieve factors a modulus.
+
+    It is scaled to the RSA-240 and RSA-250 records, as in the estimator, and so is 5 bits below
+    the usual rating, which counts no particular operation.
 
     >>> [round(sieve_security(bits)) for bits in (1024, 2048, 3072)]
-    [80, 110, 132]
+    [75, 105, 127]
     """
     x = bits * math.log(2)
-    return (1.923 * x ** (1 / 3) * math.log(x) ** (2 / 3) - 4.69) / math.log(2)
+    return (1.923 * x ** (1 / 3) * math.log(x) ** (2 / 3) - 8.35) / math.log(2)
 
 
 def modulus_size(bits: int | None, security: int | None, insecure: bool) -> int:
     """The bits of a modulus, from a size, a level, both (which must agree) or neither.
 
     >>> modulus_size(None, None, False), modulus_size(2048, None, False)
-    (3072, 2048)
+    (3200, 2048)
     """
     if bits is None and security is None:
         security = DEFAULT_SECURITY
@@ -37,7 +40,7 @@ def modulus_size(bits: int | None, security: int | None, insecure: bool) -> int:
         if security < MIN_SECURITY and not insecure:
             raise weak(f"a level below {MIN_SECURITY} bits")
     if bits is None:
-        sizes = range(512, MAX_BITS + 1, 512)
+        sizes = range(512, MAX_BITS + 1, 128)
         bits = next(size for size in sizes if sieve_security(size) >= (security or 0))
     bits = in_range(bits, MIN_BITS, MAX_BITS, "the number of bits in the modulus")
     if bits < MIN_SECURE_BITS and not insecure:

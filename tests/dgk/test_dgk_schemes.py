@@ -184,7 +184,7 @@ def test_the_slots_that_fit(modulus_bits, most):
 
 def test_levels():
     default = Parameters.choose()
-    assert (default.modulus_bits, default.subgroup_bits) == (3072, 256)
+    assert (default.modulus_bits, default.subgroup_bits) == (3200, 256)
     assert Parameters.choose(modulus_bits=2048).subgroup_bits == 224
     for weaker in ({"subgroup_bits": 160}, {"modulus_bits": 1024}, {"packing": CrtPacking((2,))}):
         with pytest.raises(InputError):

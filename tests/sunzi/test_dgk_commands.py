@@ -13,7 +13,7 @@ def test_compare_is_exact_under_the_default_keys(cli, tmp_path):
     (tmp_path / "in.csv").write_text("a;b\n-2;-2\n9007199254740993;9007199254740992\n-5;3\n")
     report = cli.json("dgk", "compare", "--in", "in.csv", "--bits", 64, "--signed")
     assert report["result"] == [1, 0, 1]
-    assert report["bytes_sent"] > 64 * 384 and set(report["seconds"]) == {"keygen", "protocol"}
+    assert report["bytes_sent"] > 64 * 400 and set(report["seconds"]) == {"keygen", "protocol"}
 
 
 def test_raw_comparison_is_not_limited_by_the_modulus(cli, tmp_path):
