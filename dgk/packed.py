@@ -223,11 +223,8 @@ class Vector:
         key, (full, rest) = self.key, divmod(length, self.key.slots)
         if length == self.length or not rest:
             return replace(self, ciphertexts=self.ciphertexts[: full + bool(rest)], length=length)
-        last = gmpy2.powmod(
-            self.ciphertexts[full],
-            key.packing.multiplier([1] * rest + [0] * (key.slots - rest)),
-            key.modulus,
-        )
+        keep = key.packing.multiplier([1] * rest + [0] * (key.slots - rest))
+        last = gmpy2.powmod(self.ciphertexts[full], keep, key.modulus)
         ciphertexts = (*self.ciphertexts[:full], last)
         return Vector(key, ciphertexts, length, self.bound * key.packing.growth, masked=False)
 

@@ -5,8 +5,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from sunzi import parties
-from sunzi.interface import Commands, Report, add_command, add_group, progress, timed
+from sunzi.interface import Commands, Report, add_command, add_group, progress
 from sunzi_core.errors import InputError
+from sunzi_core.progress import timed
 
 if TYPE_CHECKING:
     from dgk import PublicKeys, SecretKeys
@@ -123,10 +124,8 @@ def _run(arguments: argparse.Namespace, columns: int | None = None) -> Report:
     from sunzi_core.channels import run_pair
     from sunzi_core.sheets import read_integers
 
-    alone, task = (
-        parties.is_alone(arguments),
-        Task(arguments.method, arguments.bits, arguments.signed),
-    )
+    alone = parties.is_alone(arguments)
+    task = Task(arguments.method, arguments.bits, arguments.signed)
     rows = read_integers(arguments.input, *task.range).rows
     if columns not in (None, found := len(rows[0])):
         holds = "a party that starts alone holds one" if alone else "a comparison takes two"

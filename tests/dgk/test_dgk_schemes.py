@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import gmpy2
 import numpy as np
@@ -117,6 +118,13 @@ def test_files(scheme, secret, tmp_path):
             assert secret.decrypt(zero) == [0] * 4
     with pytest.raises(KeyMismatchError):
         dgk.load_vector(tmp_path / "x", toy(scheme, seed=2).public)
+
+
+def test_files_of_version_1_still_open(scheme, secret):
+    folder = Path(__file__).with_name("version1")
+    stored = dgk.load_secret_key(folder / f"{scheme}.key", secret.public.scheme, insecure=True)
+    vector = dgk.load_vector(folder / f"{scheme}.vector", stored.public)
+    assert stored.decrypt(vector) == [1, 0, 1, 1, 0, 0, 1]
 
 
 def test_files_open_in_a_new_process(tmp_path):
