@@ -1,0 +1,152 @@
+"""The one gateway to Microsoft SEAL: `from sunzi_core import seal`, then `seal.Evaluator`, ...
+
+SEAL is optional, and loads when a name is first used. Its Python binding shows no coefficients, so
+the functions here go through its serialisation (version 4, uncompressed) to turn its objects into
+NumPy arrays and back. *Residues* are an array of shape (polynomials, primes, degree).
+
+>>> from sunzi_core import seal
+>>> ring = seal.context("bfv", 4096, [68719403009, 68719230977], 257)
+>>> seal.coefficients(seal.plaintext([5, 0, 7], ring), 4).tolist()
+[5, 0, 7, 0]
+"""
+
+import math
+import struct
+from collections.abc import Iterable, Sequence
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sunzi_core.errors import InputError, ResourceError
+
+Words = NDArray[np.uint64]
+Data = bytes | memoryview
+
+_WORD = np.dtype("<u8")
+_HEADER_BYTES = 16
+
+
+@cache
+def _library() -> Any:
+    try:
+        return import_module("seal")
+    except ImportError:
+        raise ResourceError(
+            "Microsoft SEAL is not installed: run pip install '.[seal]' in sunzi's folder"
+        ) from None
+
+
+def __getattr__(name: str) -> Any:
+    if name.startswith("_"):
+        raise AttributeError(f"sunzi_core.seal has no {name}")
+    return getattr(_library(), name)
+
+
+def context(scheme: str, degree: int, primes: Sequence[int], plain_modulus: int = 0) -> Any:
+    """A context that SEAL holds to 128 bits of security. The last prime is for key switching."""
+    seal = _library()
+    settings = seal.EncryptionParameters(getattr(seal.scheme_type, scheme))
+    try:
+        settings.set_poly_modulus_degree(degree)
+        settings.set_coeff_modulus([seal.Modulus(prime) for prime in primes])
+        settings.set_plain_modulus(plain_modulus)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"SEAL refuses these parameters: {error!s:.80}") from None
+    made = seal.SEALContext(settings)
+    if not made.parameters_set():
+        raise InputError(f"SEAL refuses these parameters: {made.parameter_error_message()}")
+    return made
+
+
+def load(context: Any, kind: str, data: Data) -> Any:
+    """Read and check a "cipher" or "plain" text, or a "secret", "public", "relin" or "galois" key."""
+    try:
+        return getattr(context, f"from_{kind}_str")(bytes(data))
+    except (RuntimeError, ValueError) as error:
+        raise InputError(f"SEAL cannot read this {kind} data: {error}") from None
+
+
+def residues(data: Data, shape: tuple[int, ...]) -> Words:
+    """A read-only view of the residues in a serialised ciphertext, public key or secret key."""
+    count = math.prod(shape)
+    start = len(data) - count * _WORD.itemsize  # they come last, after their count
+    if start < _HEADER_BYTES or data[start - 8 : start] != struct.pack("<Q", count):
+        raise InputError("a ciphertext or key does not have the size that its parameters imply")
+    return np.frombuffer(data, _WORD, count, start).reshape(shape)
+
+
+def coefficients(plain: Any, degree: int) -> Words:
+    """All `degree` coefficients of a plaintext."""
+    used = residues(plain.to_bytes(), (plain.coeff_count(),))
+    return np.concatenate([used, np.zeros(degree - len(used), _WORD)])
+
+
+def plaintext(values: ArrayLike, context: Any, *, ntt_level: Any = None) -> Any:
+    """The plaintext with these coefficients or, given a level, with these residues in NTT form."""
+    words = np.asarray(values, _WORD)
+    data = _record(struct.pack("<5Qd", *(ntt_level or [0] * 4), words.size, 1), _array(words))
+    return load(context, "plain", data)
+
+
+def ciphertext(words: Words, context: Any, level: Sequence[int], *, ntt: bool) -> Any:
+    """The ciphertext with these residues, at a `level` (SEAL's `parms_id`)."""
+    return load(context, "cipher", _cipher_record(words, level, ntt))
+
+
+def galois_keys(context: Any, generator: Any, elements: Iterable[int]) -> Any:
+    """Keys for the automorphisms X -> X^g, for any odd g: the binding offers only 3^i and −1.
+
+    As in SEAL, part j of a key is an encryption of zero, plus P·s(X^g) modulo the j-th prime,
+    where P is the key-switching prime.
+    """
+    settings = context.key_context_data().parms()
+    degree = settings.poly_modulus_degree()
+    *primes, special = (modulus.value() for modulus in settings.coeff_modulus())
+    shape = (len(primes) + 1, degree)
+    level = context.key_context_data().parms_id()
+    secret = residues(generator.secret_key().to_string(), shape)
+    scaled = [(secret[j].astype(object) * special % q).astype(_WORD) for j, q in enumerate(primes)]
+    order = bit_reversal(degree)  # entry i of an NTT is the value at the root ψ^(2·order[i] + 1)
+    entries = [[struct.pack("<Q", 0)] for _ in range(degree)]
+    for element in elements:
+        moved = order[(2 * order + 1) * element % (2 * degree) // 2]
+        entry = entries[element // 2] = [struct.pack("<Q", len(primes))]
+        for j, q in enumerate(primes):
+            part = residues(generator.create_public_key().to_string(), (2, *shape)).copy()
+            part[0, j] = (part[0, j] + scaled[j][moved]) % q
+            entry.append(_cipher_record(part, level, ntt=True))
+    pieces = [piece for entry in entries for piece in entry]
+    return load(context, "galois", _record(struct.pack("<5Q", *level, degree), *pieces))
+
+
+def bit_reversal(size: int) -> NDArray[np.int64]:
+    """The numbers below a power of two, each with its bits reversed.
+
+    >>> bit_reversal(8).tolist()
+    [0, 4, 2, 6, 1, 5, 3, 7]
+    """
+    return np.arange(size).reshape((2,) * (size.bit_length() - 1)).T.ravel()
+
+
+@cache
+def _magic() -> bytes:
+    """The start of a header: SEAL's mark, its version, and no compression."""
+    return _library().Plaintext().to_bytes()[:8]
+
+
+def _record(*pieces: Data) -> bytes:
+    size = _HEADER_BYTES + sum(map(len, pieces))
+    return b"".join([_magic(), struct.pack("<Q", size), *pieces])
+
+
+def _array(words: Words) -> bytes:
+    return _record(struct.pack("<Q", words.size), np.ascontiguousarray(words).data.cast("B"))
+
+
+def _cipher_record(words: Words, level: Sequence[int], ntt: bool) -> bytes:
+    size, primes, degree = words.shape
+    about = struct.pack("<4Q?3QdQ", *level, ntt, size, degree, primes, 1, 1)
+    return _record(about, _array(words))

@@ -1,0 +1,167 @@
+"""Encrypted polynomials modulo X^m + 1 (Section 2.2), each with an estimate of its noise."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sunzi_core import seal
+from sunzi_core.errors import InputError
+from xcmp.keys import PublicKey
+
+
+@dataclass(frozen=True)
+class Factor:
+    """A serialised ciphertext in NTT form, ready to be the second operand of `times_factor`."""
+
+    data: seal.Data = field(repr=False)
+    noise: float
+
+
+@dataclass(frozen=True, eq=False)
+class Cipher:
+    """An immutable BFV ciphertext.
+
+    `raw` may be in NTT form, and have three parts: a product is left so until an operation needs
+    it otherwise. The noise already counts that relinearisation.
+    """
+
+    key: PublicKey
+    raw: Any = field(repr=False)
+    noise: float
+
+    @classmethod
+    def encrypt(cls, key: PublicKey, coefficients: ArrayLike) -> "Cipher":
+        """Encrypt the polynomial with these integer coefficients."""
+        return cls(
+            key, key.encryptor.encrypt(_plain(key, coefficients)), key.parameters.noise.fresh
+        )
+
+    @classmethod
+    def monomial(cls, key: PublicKey, power: int) -> "Cipher":
+        """Encrypt X^power, the paper's π(power), for −m < power < m."""
+        coefficients = np.zeros(key.parameters.degree, np.int64)
+        coefficients[power] = 1 if power >= 0 else -1
+        return cls.encrypt(key, coefficients)
+
+    @classmethod
+    def load(cls, key: PublicKey, data: seal.Data) -> "Cipher":
+        """A fresh ciphertext, from its `to_bytes`."""
+        raw = seal.load(key.parameters.context, "cipher", data)
+        if (raw.size(), raw.parms_id()) != (2, key.level) or raw.is_transparent():
+            raise InputError("a ciphertext is not a fresh encryption")
+        return cls(key, raw, key.parameters.noise.fresh)
+
+    def to_bytes(self) -> bytes:
+        return self.settled.to_string()
+
+    def residues(self) -> seal.Words:
+        return self._residues(self.to_bytes())
+
+    @cached_property
+    def settled(self) -> Any:
+        """SEAL's ciphertext in its usual form: two polynomials, by their coefficients."""
+        raw, evaluator = self.raw, self.key.evaluator
+        if raw.is_ntt_form():
+            raw = evaluator.transform_from_ntt(raw)
+        return raw if raw.size() == 2 else evaluator.relinearize(raw, self.key.relinearisation)
+
+    def _in_ntt(self) -> Any:
+        return self.raw if self.raw.is_ntt_form() else self.key.evaluator.transform_to_ntt(self.raw)
+
+    def __add__(self, other: "Cipher") -> "Cipher":
+        return self._combine(self.key.evaluator.add, other)
+
+    def __sub__(self, other: "Cipher") -> "Cipher":
+        return self._combine(self.key.evaluator.sub, other)
+
+    def _combine(self, operation: Any, other: "Cipher") -> "Cipher":
+        try:
+            return Cipher(
+                self.key, operation(self.settled, other.settled), self.noise + other.noise
+            )
+        except RuntimeError as error:
+            if "transparent" not in str(error):
+                raise
+        # The operands cancelled, as in c − c, and SEAL returns no ciphertext that anyone could read.
+        return (self + Cipher.encrypt(self.key, [0]))._combine(operation, other)
+
+    def __mul__(self, other: "Cipher") -> "Cipher":
+        raw = self.key.evaluator.multiply(self.settled, other.settled)
+        return Cipher(self.key, raw, self.key.parameters.noise.product(self.noise, other.noise))
+
+    def plus(self, coefficients: ArrayLike) -> "Cipher":
+        """Add a plain polynomial."""
+        raw = self.key.evaluator.add_plain(self.settled, _plain(self.key, coefficients))
+        return Cipher(self.key, raw, self.noise + 1)
+
+    def times(self, integer: int = 1, power: int = 0) -> "Cipher":
+        """Multiply by integer·X^power."""
+        t, evaluator = self.key.parameters.plain_modulus, self.key.evaluator
+        wraps, power = divmod(power, self.key.parameters.degree)
+        # SEAL does not centre a monomial's coefficient, so −1 would cost as much noise as t − 1.
+        integer = ((-integer if wraps % 2 else integer) + t // 2) % t - t // 2
+        if integer == 0:
+            return Cipher.encrypt(self.key, [0])
+        raw = evaluator.multiply_plain(self.settled, seal.Plaintext(f"{abs(integer):X}x^{power}"))
+        if integer < 0:
+            evaluator.negate_inplace(raw)
+        return Cipher(self.key, raw, self.noise * abs(integer))
+
+    def times_ones(self) -> "Cipher":
+        """Multiply by T0 = 1 + X + ... + X^(m−1)."""
+        raw = self.key.evaluator.multiply_plain(self._in_ntt(), self.key.ones)
+        return Cipher(self.key, raw, self.key.parameters.noise.times_ones(self.noise))
+
+    def over(self, divisor: int) -> "Cipher":
+        """Divide modulo q. It means something only once later steps have multiplied it back."""
+        raw = self.key.evaluator.multiply_plain(self._in_ntt(), self.key.scalar(1, divisor))
+        return Cipher(self.key, raw, self.noise / divisor)
+
+    def automorphism(self, element: int) -> "Cipher":
+        """Substitute X^element for X."""
+        raw = self.key.evaluator.apply_galois(self.settled, element, self.key.galois)
+        return Cipher(self.key, raw, self.noise + self.key.parameters.noise.switch)
+
+    def factor(self) -> Factor:
+        return Factor(self.key.evaluator.transform_to_ntt(self.settled).to_string(), self.noise)
+
+    def times_factor(self, factor: Factor) -> "Cipher":
+        """Multiply two ciphertexts of little noise, without the rescaling that makes `*` slow.
+
+        If b0 + b1·s = (q/t)·B + e, then −t times it is −t·e modulo q: a small polynomial, equal to
+        B modulo t because q is 1 modulo t. So the product of (a0 + a1·s) with it, modulo q, is
+        like one with the plaintext B. The two noises multiply.
+        """
+        key, parameters = self.key, self.key.parameters
+        first, second = (
+            key.evaluator.multiply_plain(
+                padded, seal.plaintext(part, parameters.context, ntt_level=key.level)
+            )
+            for padded, part in zip(self._padded, self._residues(factor.data), strict=True)
+        )
+        key.evaluator.add_inplace(first, second)
+        return Cipher(key, first, parameters.noise.fresh_product(self.noise, factor.noise))
+
+    @cached_property
+    def _padded(self) -> list[Any]:
+        """−t·(a0, a1, 0) and −t·(0, a0, a1), in NTT form: the multiples of 1 and of s."""
+        key, parameters = self.key, self.key.parameters
+        scaled = key.evaluator.multiply_plain(self._in_ntt(), key.scalar(-parameters.plain_modulus))
+        words = self._residues(scaled.to_string())
+        zero = np.zeros_like(words[:1])
+        return [
+            seal.ciphertext(np.concatenate(parts), parameters.context, key.level, ntt=True)
+            for parts in ((words, zero), (zero, words))
+        ]
+
+    def _residues(self, data: seal.Data) -> seal.Words:
+        parameters = self.key.parameters
+        return seal.residues(data, (2, len(parameters.primes) - 1, parameters.degree))
+
+
+def _plain(key: PublicKey, coefficients: ArrayLike) -> Any:
+    reduced = np.asarray(coefficients, np.int64) % key.parameters.plain_modulus
+    return seal.plaintext(reduced, key.parameters.context)

@@ -1,0 +1,65 @@
+"""How BFV's noise grows, which decides the parameters and whether a result may be released.
+
+A noise is the root mean square of the coefficients of c0 + c1·s − (q/t)·M, where q is the modulus
+of ciphertexts, t that of plaintexts, and m the degree. The estimates are heuristic upper bounds.
+"""
+
+from dataclasses import dataclass
+from math import pi, sqrt
+
+FLOOD_BITS = 40
+TAIL = 16  # no coefficient is expected to exceed the estimate by this factor
+_ERROR = 3.3  # the deviation of SEAL's error distribution, rounded up
+
+
+@dataclass(frozen=True)
+class Noise:
+    """The rules for one ring. `primes` is how many divide q, each of `prime_bits` bits."""
+
+    degree: int
+    primes: int
+    prime_bits: int
+    plain_modulus: int
+
+    @property
+    def fresh(self) -> float:
+        """After encryption, which ends by rounding off the key-switching prime."""
+        return sqrt(self.degree / 18) + 1
+
+    @property
+    def switch(self) -> float:
+        """What an automorphism or a relinearisation adds."""
+        return _ERROR * sqrt(self.degree * self.primes / 3) + self.fresh
+
+    @property
+    def flood_bits(self) -> int:
+        """The flood is uniform in ±2^flood_bits: as large as decryption allows, with a margin."""
+        return self.primes * self.prime_bits - self.plain_modulus.bit_length() - 2
+
+    def floodable(self, noise: float) -> bool:
+        """Whether the flood is 2^40 times any coefficient of this noise."""
+        return TAIL * noise <= 2.0 ** (self.flood_bits - FLOOD_BITS)
+
+    def product(self, first: float, second: float) -> float:
+        """After BFV's multiplication."""
+        growth = 2 * self.plain_modulus * sqrt(self.degree) * self.fresh
+        return growth * (first + second) + self.switch
+
+    def fresh_product(self, first: float, second: float) -> float:
+        """After `Cipher.times_factor`."""
+        return self.plain_modulus * sqrt(self.degree) * first * second + self.switch
+
+    def times_ones(self, noise: float) -> float:
+        """After a product with 1 + X + ... + X^(m−1), whose largest complex value is 2m/π."""
+        return noise * 2 * self.degree / pi
+
+    def trace(self, noise: float) -> float:
+        """After `constant_term`: one coefficient of the noise is left, and that of the switches."""
+        return 4 * noise / sqrt(self.degree) + 2 * self.switch * sqrt(self.degree)
+
+    def difference(self, digits: int, second: float) -> float:
+        """After `difference` of a fresh number, and one whose digits have the noise `second`."""
+        if digits == 1:
+            return self.fresh_product(self.fresh, second)
+        high, low = (self.difference(n, second) for n in (digits - digits // 2, digits // 2))
+        return high + self.product(self.trace(high), low + 1)

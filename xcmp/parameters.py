@@ -1,0 +1,114 @@
+"""Parameters, and the search for the cheapest that fit a job at 128 bits of security."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import gmpy2
+
+from sunzi_core import seal
+from sunzi_core.errors import InputError
+from sunzi_core.integers import in_range
+from xcmp.noise import Noise
+
+MAX_BITS = 4096
+MAX_DEPTH = 32
+MAX_RESULT = 2**30
+_DEGREES = (4096, 8192, 16384, 32768)
+_MAX_PRIME_BITS = 60
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """A BFV ring, the width of the numbers compared in it, and how deep results may multiply.
+
+    `degree` is the paper's m and `plain_modulus` its p. The last of `primes` serves key switching.
+
+    >>> chosen = Parameters.choose(bits=64)
+    >>> chosen.degree, chosen.digits, chosen.largest
+    (8192, 5, 128)
+    """
+
+    degree: int
+    primes: tuple[int, ...]
+    plain_modulus: int
+    bits: int
+    depth: int = 0
+
+    def __post_init__(self) -> None:
+        in_range(self.bits, 1, MAX_BITS, "the width in bits")
+        in_range(self.depth, 0, MAX_DEPTH, "the depth")
+        t = in_range(self.plain_modulus, 3, 4 * MAX_RESULT, "the plaintext modulus")
+        if not gmpy2.is_prime(t):
+            raise InputError("the plaintext modulus must be prime")
+        if len(self.primes) < 2 or any(q % t != 1 for q in self.primes):
+            raise InputError("there must be two primes or more, all 1 modulo the plaintext modulus")
+        _ = self.context  # SEAL checks the ring, and its security
+        if math.prod(q / 2**self.noise.prime_bits for q in self.primes) < 0.6:  # as `Noise` assumes
+            raise InputError("the primes must all lie just below one power of two")
+
+    @classmethod
+    def choose(cls, bits: int, depth: int = 0, largest: int = 128) -> "Parameters":
+        """For numbers of `bits` bits, `depth` levels of products, and results within ±`largest`."""
+        depth = in_range(depth, 0, MAX_DEPTH, "the depth")
+        t = int(gmpy2.next_prime(2 * in_range(largest, 1, MAX_RESULT, "the largest result")))
+
+        def worst(noise: Noise, digits: int) -> float:
+            # Each factor t pays for the sums and integer multiples that the range allows.
+            level = t * noise.times_ones(noise.difference(digits, noise.fresh + noise.switch))
+            for _ in range(depth):
+                level = t * noise.product(noise.trace(level), level) * t / 2
+            return level
+
+        return cls.cheapest(bits, t, worst, depth)
+
+    @classmethod
+    def cheapest(
+        cls, bits: int, t: int, worst: Callable[[Noise, int], float], depth: int = 0
+    ) -> "Parameters":
+        """The least degree, then the fewest primes, that can flood `worst(noise, digits)`."""
+        bits = in_range(bits, 1, MAX_BITS, "the width in bits")
+        for degree in _DEGREES:
+            allowed = seal.CoeffModulus.MaxBitCount(degree)
+            least = (2 * degree * t).bit_length() + 12  # so that enough primes are 1 modulo 2mt
+            for count in range(2, allowed // least + 1):
+                size = min(allowed // count, _MAX_PRIME_BITS)
+                noise = Noise(degree, count - 1, size, t)
+                if size >= least and noise.floodable(worst(noise, _digits(bits, degree))):
+                    found = seal.CoeffModulus.Create(degree, seal.Modulus(t), [size] * count)
+                    return cls(degree, tuple(q.value() for q in found), t, bits, depth)
+        raise InputError(
+            f"no ring at 128 bits of security fits {bits}-bit numbers at depth {depth} "
+            f"with results up to {t // 2}: lower one of them"
+        )
+
+    @property
+    def digits(self) -> int:
+        """How many digits in base `degree` a number has."""
+        return _digits(self.bits, self.degree)
+
+    @property
+    def largest(self) -> int:
+        """Results lie within ± this."""
+        return self.plain_modulus // 2
+
+    @cached_property
+    def noise(self) -> Noise:
+        size = max(self.primes).bit_length()
+        return Noise(self.degree, len(self.primes) - 1, size, self.plain_modulus)
+
+    @cached_property
+    def context(self) -> Any:
+        """SEAL's context."""
+        return seal.context("bfv", self.degree, self.primes, self.plain_modulus)
+
+    def split(self, value: int) -> list[int]:
+        """The digits of a number, most significant first."""
+        value = in_range(value, 0, 2**self.bits - 1, f"a {self.bits}-bit value")
+        return [value // self.degree**i % self.degree for i in reversed(range(self.digits))]
+
+
+def _digits(bits: int, degree: int) -> int:
+    return math.ceil(bits / (degree.bit_length() - 1))

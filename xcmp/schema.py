@@ -1,0 +1,155 @@
+"""What a client must know of a tree, and how features and labels become integers.
+
+scikit-learn rounds each feature to a float32 and goes left if that is at most a float64 threshold.
+Each encoding here keeps exactly that order:
+
+- "float32" numbers all float32s in order. It depends on no tree.
+- "integer" takes whole numbers of `bits` bits as they are, like the paper. Nor does it.
+- "rank" counts the tree's own thresholds below the feature, and so publishes them.
+"""
+
+import json
+import math
+import struct
+from bisect import bisect_left
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sunzi_core import container
+from sunzi_core.errors import InputError
+from sunzi_core.files import PathLike
+from sunzi_core.integers import in_range
+from xcmp.noise import Noise
+from xcmp.parameters import Parameters
+
+Label = bool | int | float | str
+
+PLAIN_MODULUS = 257  # a prime above any byte of a label, and above any path's cost
+MAX_TREE_DEPTH = PLAIN_MODULUS - 1
+MAX_FEATURES = 1 << 16
+MAX_INTEGER_BITS = 24  # a float32 holds no wider integer exactly
+
+_KIND = "XCMP tree schema"
+_DOUBLE = struct.Struct("<d")
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The public side of a tree. `classes` is None for a regressor.
+
+    >>> Schema(2, "float32", 32).encode([-1.0, 0.0])
+    [1082130432, 2147483648]
+    """
+
+    features: int
+    encoding: str
+    bits: int
+    classes: list[Label] | None = None
+    names: list[str] | None = None
+    cuts: list[list[int]] | None = field(default=None, repr=False)  # for "rank": by `ordinal`
+
+    def __post_init__(self) -> None:
+        in_range(self.features, 1, MAX_FEATURES, "the number of features")
+        widths = {"float32": (32, 32), "integer": (1, MAX_INTEGER_BITS), "rank": (1, 32)}
+        if self.encoding not in widths or (self.encoding == "rank") != (self.cuts is not None):
+            raise InputError(f"{self.encoding!r:.40} is not an encoding of features")
+        in_range(self.bits, *widths[self.encoding], f"the width of {self.encoding} features")
+        if any(part is not None and len(part) != self.features for part in (self.names, self.cuts)):
+            raise InputError("names and cuts must be given for every feature")
+
+    def save(self, path: PathLike) -> None:
+        container.write(path, _KIND, self.fingerprint, asdict(self))
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Schema":
+        with container.reading(path, _KIND) as file:
+            return cls(**file.fields)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Messages carry it, so that none is read by the rules of another tree."""
+        about = [self.features, self.encoding, self.bits, self.classes, self.names, self.cuts]
+        return container.fingerprint(json.dumps(about).encode())
+
+    @cached_property
+    def parameters(self) -> Parameters:
+        """Parameters for any tree with this schema, so that they say nothing about its shape."""
+
+        def worst(noise: Noise, digits: int) -> float:
+            node = noise.difference(digits, noise.fresh)
+            node = node if digits == 1 else noise.times_ones(node)
+            path = (MAX_TREE_DEPTH + 1) * (node + 2 * noise.switch)
+            return path * (1 + self.label_bytes) * (PLAIN_MODULUS // 2) * noise.degree
+
+        return Parameters.cheapest(self.bits, PLAIN_MODULUS, worst)
+
+    def check(self, parameters: Parameters, fingerprint: str | None = None) -> None:
+        """Refuse a key, or a message, that was made for another schema."""
+        if (parameters.bits, parameters.plain_modulus) != (self.bits, PLAIN_MODULUS):
+            raise InputError("the key was not made for this tree's schema")
+        if fingerprint not in (None, self.fingerprint):
+            raise InputError("the message was made for a tree with another schema")
+
+    def encode(self, row: ArrayLike) -> list[int]:
+        """One row of features, as the integers that are compared."""
+        try:
+            with np.errstate(over="ignore"):
+                values = np.asarray(row, np.float32)
+        except (OverflowError, TypeError, ValueError) as error:
+            raise InputError(f"features must be numbers: {error!s:.80}") from None
+        if values.shape != (self.features,):
+            given = len(values) if values.ndim == 1 else f"an array of shape {values.shape}"
+            raise InputError(f"the tree takes a row of {self.features} features, not {given}")
+        for i, value in enumerate(values.tolist(), 1):
+            if math.isnan(value):
+                raise InputError(f"feature {i} is NaN: missing values cannot be compared")
+            if math.isinf(value):
+                raise InputError(f"feature {i} is infinite, or too large for a float32")
+            if self.encoding == "integer" and not (
+                value.is_integer() and 0 <= value < 2**self.bits
+            ):
+                raise InputError(
+                    f"feature {i} must be a whole number from 0 to {2**self.bits - 1}, not {value:g}"
+                )
+        return [self.position(i, value) for i, value in enumerate(values.tolist())]
+
+    def position(self, feature: int, value: float) -> int:
+        """Where a feature's value or a threshold lies: x ≤ threshold just if their positions are."""
+        if self.encoding == "integer":
+            return math.floor(min(value, 2**self.bits - 1))
+        return bisect_left(self.cuts[feature], ordinal(value)) if self.cuts else ordinal(value)
+
+    @property
+    def label_bytes(self) -> int:
+        """The length of a label: a class's index, or a regressor's float64."""
+        if self.classes is None:
+            return _DOUBLE.size
+        return max(1, math.ceil((len(self.classes) - 1).bit_length() / 8))
+
+    def label_to_bytes(self, value: float) -> bytes:
+        if self.classes is None:
+            return _DOUBLE.pack(value)
+        index = in_range(value, 0, len(self.classes) - 1, "a class's index")
+        return index.to_bytes(self.label_bytes, "little")
+
+    def label_from_bytes(self, data: bytes) -> Any:
+        if self.classes is None:
+            return _DOUBLE.unpack(data)[0]
+        index = int.from_bytes(data, "little")
+        return self.classes[in_range(index, 0, len(self.classes) - 1, "a class's index")]
+
+
+def ordinal(value: float) -> int:
+    """The place, among all float32s in order, of the largest that is at most `value`.
+
+    >>> ordinal(-0.0) == ordinal(0.0) == ordinal(-1e-60) + 1
+    True
+    """
+    with np.errstate(over="ignore"):
+        nearest = np.float32(value)
+    magnitude = int(abs(nearest).view(np.uint32))
+    return 2**31 + (-magnitude if nearest < 0 else magnitude) - (float(nearest) > value)
