@@ -62,7 +62,7 @@ def context(scheme: str, degree: int, primes: Sequence[int], plain_modulus: int 
 
 
 def load(context: Any, kind: str, data: Data) -> Any:
-    """Read and check a "cipher" or "plain" text, or a "secret", "public", "relin" or "galois" key."""
+    """Read and check an object. Its `kind` is cipher, plain, secret, public, relin or galois."""
     try:
         return getattr(context, f"from_{kind}_str")(bytes(data))
     except (RuntimeError, ValueError) as error:

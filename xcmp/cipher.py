@@ -12,7 +12,7 @@ from sunzi_core.errors import InputError
 from xcmp.keys import PublicKey
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Factor:
     """A serialised ciphertext in NTT form, ready to be the second operand of `times_factor`."""
 
@@ -68,6 +68,10 @@ class Cipher:
             raw = evaluator.transform_from_ntt(raw)
         return raw if raw.size() == 2 else evaluator.relinearize(raw, self.key.relinearisation)
 
+    def compact(self) -> "Cipher":
+        """The same, holding on to its usual form alone."""
+        return Cipher(self.key, self.settled, self.noise)
+
     def _in_ntt(self) -> Any:
         return self.raw if self.raw.is_ntt_form() else self.key.evaluator.transform_to_ntt(self.raw)
 
@@ -78,14 +82,14 @@ class Cipher:
         return self._combine(self.key.evaluator.sub, other)
 
     def _combine(self, operation: Any, other: "Cipher") -> "Cipher":
+        lazy = self.raw.is_ntt_form() and other.raw.is_ntt_form()
+        operands = (self.raw, other.raw) if lazy else (self.settled, other.settled)
         try:
-            return Cipher(
-                self.key, operation(self.settled, other.settled), self.noise + other.noise
-            )
+            return Cipher(self.key, operation(*operands), self.noise + other.noise)
         except RuntimeError as error:
             if "transparent" not in str(error):
                 raise
-        # The operands cancelled, as in c − c, and SEAL returns no ciphertext that anyone could read.
+        # The operands cancelled, as in c − c, and SEAL refuses a result that anyone could read.
         return (self + Cipher.encrypt(self.key, [0]))._combine(operation, other)
 
     def __mul__(self, other: "Cipher") -> "Cipher":

@@ -6,7 +6,7 @@ differ, or 1 if there are none. Its constant term says whether they are equal, a
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sunzi_core.errors import InputError
 from sunzi_core.integers import in_range
@@ -15,6 +15,8 @@ from xcmp.keys import PublicKey, automorphisms
 from xcmp.messages import Message
 from xcmp.results import Result
 from xcmp.trace import constant_term
+
+Digit = int | Factor  # a digit b: plain, or encrypted as X^(−b)
 
 
 @dataclass(frozen=True)
@@ -70,14 +72,34 @@ def equal(
     return Result(doubled, min(low, high), max(low, high))
 
 
-def difference(a: Sequence[Cipher], b: Sequence[Factor | int]) -> Cipher:
-    """D, from the digits X^a of one number, and the digits of another: plain, or as X^(−b)."""
-    if len(a) == 1:
-        return a[0].times_factor(b[0]) if isinstance(b[0], Factor) else a[0].times(power=-b[0])
-    # Noise passes less through the trace than through the product, so the high half is the longer.
-    middle = len(a) - len(a) // 2
-    high, low = difference(a[:middle], b[:middle]), difference(a[middle:], b[middle:])
-    return high + constant_term(high) * low.plus([-1])
+def digit_difference(a: Cipher, b: Digit) -> Cipher:
+    """a·X^(−b)."""
+    return a.times_factor(b) if isinstance(b, Factor) else a.times(power=-b)
+
+
+@dataclass(frozen=True)
+class Differences:
+    """Gives D between the number with the digits X^a, and others.
+
+    It keeps its last traces, which serve again for a plain number with the same leading digits.
+    """
+
+    a: Sequence[Cipher]
+    _last: dict[tuple[int, int], tuple[Sequence[Digit], Cipher, Cipher]] = field(
+        default_factory=dict
+    )
+
+    def to(self, b: Sequence[Digit], start: int = 0) -> Cipher:
+        """D, for the digits b, which stand from the place `start` on."""
+        if len(b) == 1:
+            return digit_difference(self.a[start], b[0])
+        # Less noise passes through the trace than through the product: the high half is the longer.
+        middle = len(b) - len(b) // 2
+        if (start, middle) not in self._last or self._last[start, middle][0] != b[:middle]:
+            high = self.to(b[:middle], start)
+            self._last[start, middle] = b[:middle], high, constant_term(high)
+        _, high, same = self._last[start, middle]
+        return high + same * self.to(b[middle:], start + middle).plus([-1])
 
 
 def _difference(key: PublicKey, a: Number | int, b: Number | int) -> Cipher:
@@ -85,10 +107,11 @@ def _difference(key: PublicKey, a: Number | int, b: Number | int) -> Cipher:
     if not isinstance(a, Number):
         if not isinstance(b, Number):
             raise InputError("at least one side of a comparison must be an encrypted Number")
-        return difference(_digits(key, b), split(a)).automorphism(negation)
+        return Differences(_digits(key, b)).to(split(a)).automorphism(negation)
     if not isinstance(b, Number):
-        return difference(_digits(key, a), split(b))
-    return difference(_digits(key, a), [d.automorphism(negation).factor() for d in _digits(key, b)])
+        return Differences(_digits(key, a)).to(split(b))
+    negated = [digit.automorphism(negation).factor() for digit in _digits(key, b)]
+    return Differences(_digits(key, a)).to(negated)
 
 
 def _digits(key: PublicKey, number: Number) -> list[Cipher]:

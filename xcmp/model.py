@@ -1,5 +1,6 @@
 """The model holder's decision tree (Appendix B), from scikit-learn, and its encrypted form."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -15,6 +16,7 @@ from xcmp.schema import MAX_INTEGER_BITS, MAX_TREE_DEPTH, Schema, ordinal
 from xcmp.trace import packed_size
 
 MAX_NODES = 1 << 17
+CLEAR_LANES = 32  # labels are stored so that they leave this many lanes clear
 
 _PLAIN, _ENCRYPTED = "XCMP tree", "XCMP encrypted tree"
 
@@ -121,30 +123,30 @@ class Tree(_Shape):
             return cls(**{**file.fields, "schema": Schema(**file.fields["schema"])})
 
     def encrypt(self, key: PublicKey) -> "EncryptedTree":
-        """Hide thresholds and labels from an evaluator, under the key of the client it will serve."""
+        """Hide thresholds and labels from an evaluator, under the key of one client."""
         self.schema.check(key.parameters)
         thresholds = [
             Cipher.monomial(key, -digit).factor().data
-            for threshold in self.thresholds
-            for digit in key.parameters.split(threshold)
+            for node in range(self.leaves - 1)
+            for element in _images(key)
+            for digit in self.digits(key, node, element)
         ]
         labels = [cipher.to_bytes() for cipher in self.label_ciphers(key)]
         return EncryptedTree(self.schema, self.nodes, key.fingerprint, thresholds, labels)
 
-    def threshold(self, key: PublicKey, node: int) -> list[int]:
-        """The digits of an inner node's threshold."""
-        return key.parameters.split(self.thresholds[node])
+    def digits(self, key: PublicKey, node: int, element: int = 1) -> list[int]:
+        """The digits b of an inner node's threshold, each times `element`."""
+        return [element * digit for digit in key.parameters.split(self.thresholds[node])]
 
     def label_ciphers(self, key: PublicKey) -> list[Cipher]:
-        """The labels, m/lanes to a ciphertext: in X^(−j) times it, lanes 1, 2, ... spell label j."""
-        lanes = leaf_lanes(self.schema)
-        room = key.parameters.degree // lanes
-        table = np.zeros((lanes, -(-self.leaves // room) * room), np.int64)
-        for leaf, label in enumerate(self.labels):
-            table[1 : 1 + self.schema.label_bytes, leaf] = list(self.schema.label_to_bytes(label))
-        return [
-            Cipher.encrypt(key, table[:, j : j + room].ravel()) for j in range(0, self.leaves, room)
-        ]
+        """Labels by the batch: in X^(−j) times a ciphertext, lanes 1, 2, ... spell label j."""
+        lanes, batch, ciphers = leaf_lanes(self.schema), label_batch(key), []
+        for start in range(0, self.leaves, batch):
+            table = np.zeros((lanes, key.parameters.degree // lanes), np.int64)
+            for j, label in enumerate(self.labels[start : start + batch]):
+                table[1 : 1 + self.schema.label_bytes, j] = list(self.schema.label_to_bytes(label))
+            ciphers.append(Cipher.encrypt(key, table.ravel()))
+        return ciphers
 
 
 @dataclass(frozen=True)
@@ -152,32 +154,29 @@ class EncryptedTree(_Shape):
     """A tree for an evaluator other than its holder. The client must never get it."""
 
     fingerprint: str
-    thresholds: list[seal.Data] = field(repr=False)
-    labels: list[seal.Data] = field(repr=False)
+    thresholds: Sequence[seal.Data] = field(repr=False)
+    labels: Sequence[seal.Data] = field(repr=False)
 
     def save(self, path: PathLike) -> None:
         fields = {"schema": asdict(self.schema), "nodes": self.nodes}
-        parts = self.thresholds + self.labels
+        parts = [*self.thresholds, *self.labels]
         container.write(path, _ENCRYPTED, self.fingerprint, fields, parts, secret=True)
 
     @classmethod
     def load(cls, path: PathLike, key: PublicKey) -> "EncryptedTree":
         with container.reading(path, _ENCRYPTED, key.fingerprint) as file:
             schema, nodes = Schema(**file.fields["schema"]), file.fields["nodes"]
-            inner, room = len(nodes) // 2, key.parameters.degree // leaf_lanes(schema)
-            count = inner * key.parameters.digits
-            if len(file.blobs) != count + inner // room + 1:
+            inner = len(nodes) // 2
+            count = inner * len(_images(key)) * key.parameters.digits
+            if len(file.blobs) != count + inner // label_batch(key) + 1:
                 raise InputError("its ciphertexts do not match its nodes")
-            return cls(
-                schema, nodes, file.fingerprint, [*file.blobs[:count]], [*file.blobs[count:]]
-            )
+            return cls(schema, nodes, file.fingerprint, file.blobs[:count], file.blobs[count:])
 
-    def threshold(self, key: PublicKey, node: int) -> list[Factor]:
-        """As `Tree.threshold`, with each digit b encrypted as X^(−b)."""
-        digits, noise = key.parameters.digits, key.parameters.noise.fresh
-        return [
-            Factor(data, noise) for data in self.thresholds[node * digits : (node + 1) * digits]
-        ]
+    def digits(self, key: PublicKey, node: int, element: int = 1) -> list[Factor]:
+        """As `Tree.digits`, with each digit b encrypted as X^(−b). `element` is 1 or 2m − 1."""
+        count, noise = key.parameters.digits, key.parameters.noise.fresh
+        start = (node * len(_images(key)) + (element != 1)) * count
+        return [Factor(data, noise) for data in self.thresholds[start : start + count]]
 
     def label_ciphers(self, key: PublicKey) -> list[Cipher]:
         """As `Tree.label_ciphers`."""
@@ -186,8 +185,18 @@ class EncryptedTree(_Shape):
 
 
 def leaf_lanes(schema: Schema) -> int:
-    """The lanes that a leaf takes in a reply: one for its cost, and one for each byte of its label."""
+    """The lanes that a leaf takes in a reply: for its cost, and for each byte of its label."""
     return packed_size(1 + schema.label_bytes)
+
+
+def label_batch(key: PublicKey) -> int:
+    """How many labels share a ciphertext."""
+    return key.parameters.degree // CLEAR_LANES
+
+
+def _images(key: PublicKey) -> tuple[int, ...]:
+    """A threshold that fills its one digit is stored as X^b too, which saves an automorphism."""
+    return (1, -1) if 2**key.parameters.bits == key.parameters.degree else (1,)
 
 
 def _encoding(

@@ -33,7 +33,7 @@ def automorphism(P: Any, g: int) -> Any:
 
 
 def difference(A: Any, a: int, b: int) -> Any:
-    """X^(a−b), from X^a and X^b: the automorphism X -> X^(2m−1) negates a degree (Section 3.2.1)."""
+    """X^(a−b), from X^a and X^b: the map X -> X^(2m−1) negates a degree (Section 3.2.1)."""
     X = A.gen()
     return X**a * automorphism(X**b, 2 * A.degree() - 1)
 

@@ -69,4 +69,4 @@ def evaluate_tree(
 
 def decrypt_tree(key: SecretKey, reply: list[tuple[Any, Any]]) -> int:
     """The index of the reached class, after the paper's 2(N + 1) decryptions."""
-    return dict((decrypt(key, test), decrypt(key, label)) for test, label in reply)[0]
+    return {decrypt(key, test): decrypt(key, label) for test, label in reply}[0]

@@ -7,6 +7,7 @@ from sunzi_core.integers import as_int, brief, in_range
 from xcmp.cipher import Cipher
 from xcmp.keys import PublicKey, SecretKey
 from xcmp.messages import Message
+from xcmp.parameters import MAX_RESULT
 from xcmp.sanitise import sanitise
 from xcmp.trace import constant_term
 
@@ -101,6 +102,9 @@ class Integer(Message):
     kind = "XCMP integer"
     low: int
     high: int
+
+    def __post_init__(self) -> None:
+        in_range(self.low, -MAX_RESULT * 2, as_int(self.high, "a bound"), "the lower bound")
 
     def result(self, key: PublicKey) -> Result:
         """The evaluator's form of it."""

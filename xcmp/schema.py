@@ -80,7 +80,7 @@ class Schema:
         """Parameters for any tree with this schema, so that they say nothing about its shape."""
 
         def worst(noise: Noise, digits: int) -> float:
-            node = noise.difference(digits, noise.fresh)
+            node = noise.difference(digits, noise.fresh + noise.switch * (digits == 1))
             node = node if digits == 1 else noise.times_ones(node)
             path = (MAX_TREE_DEPTH + 1) * (node + 2 * noise.switch)
             return path * (1 + self.label_bytes) * (PLAIN_MODULUS // 2) * noise.degree
@@ -104,21 +104,18 @@ class Schema:
         if values.shape != (self.features,):
             given = len(values) if values.ndim == 1 else f"an array of shape {values.shape}"
             raise InputError(f"the tree takes a row of {self.features} features, not {given}")
+        top = 2**self.bits - 1
         for i, value in enumerate(values.tolist(), 1):
             if math.isnan(value):
                 raise InputError(f"feature {i} is NaN: missing values cannot be compared")
             if math.isinf(value):
                 raise InputError(f"feature {i} is infinite, or too large for a float32")
-            if self.encoding == "integer" and not (
-                value.is_integer() and 0 <= value < 2**self.bits
-            ):
-                raise InputError(
-                    f"feature {i} must be a whole number from 0 to {2**self.bits - 1}, not {value:g}"
-                )
+            if self.encoding == "integer" and not (value.is_integer() and 0 <= value <= top):
+                raise InputError(f"feature {i} must be a whole number in 0..{top}, not {value:.9g}")
         return [self.position(i, value) for i, value in enumerate(values.tolist())]
 
     def position(self, feature: int, value: float) -> int:
-        """Where a feature's value or a threshold lies: x ≤ threshold just if their positions are."""
+        """Where a value or a threshold lies: x ≤ threshold just if their positions are."""
         if self.encoding == "integer":
             return math.floor(min(value, 2**self.bits - 1))
         return bisect_left(self.cuts[feature], ordinal(value)) if self.cuts else ordinal(value)

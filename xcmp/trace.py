@@ -23,9 +23,9 @@ def steps(degree: int, lanes: int) -> list[int]:
     return automorphisms(degree)[: lanes.bit_length() - 1]
 
 
-def clear_lanes(cipher: Cipher, lanes: int) -> Cipher:
-    """Multiply the constant term by `lanes`, and make the other lanes zero."""
-    for element in steps(cipher.key.parameters.degree, lanes):
+def fold(cipher: Cipher, elements: list[int]) -> Cipher:
+    """Take these steps, each of which doubles the constant term."""
+    for element in elements:
         cipher += cipher.automorphism(element)
     return cipher
 
@@ -34,7 +34,7 @@ def constant_term(cipher: Cipher) -> Cipher:
     """An encryption of the constant term alone: Tr(cipher)/m."""
     parameters = cipher.key.parameters
     # Dividing first, and modulo q, spares the noise a factor of m and another of t.
-    traced = clear_lanes(cipher.over(parameters.degree), parameters.degree)
+    traced = fold(cipher.over(parameters.degree), automorphisms(parameters.degree))
     return Cipher(cipher.key, traced.raw, parameters.noise.trace(cipher.noise))
 
 

@@ -1,0 +1,75 @@
+import subprocess
+import sys
+
+import pytest
+
+KEY, SECRET = "--public-key keys/public.key", "--secret-key keys/secret.key"
+SCHEMA = "--schema tree/tree.schema"
+
+
+@pytest.fixture
+def run(cli):
+    return lambda line: cli.json("xcmp", *line.split())
+
+
+@pytest.fixture
+def refused(cli):
+    return lambda line: cli.error("xcmp", *line.split())
+
+
+def test_compare(cli, run, refused):
+    big = 9007199254740993
+    (cli.folder / "in.csv").write_text(f"a;b\n{big};{big - 1}\n{big};{big}\n0;{2**64 - 1}\n")
+    report = run("compare --in in.csv --bits 64")
+    assert report["result"] == [1, 0, 0]
+    assert report["bytes_sent"] > 0 and set(report["seconds"]) == {"keygen", "protocol"}
+    assert "line 2, column 1" in refused("compare --in in.csv --bits 32")
+    assert "width" in refused("compare --in in.csv --bits 0")
+
+
+def test_three_parties_compare_on_files(cli, run, refused):
+    (cli.folder / "a.csv").write_text("5\n7\n9\n")
+    (cli.folder / "b.csv").write_text("6\n7\n8\n")
+    run("keygen --bits 4 --out keys")
+    assert (cli.folder / "keys/secret.key").stat().st_mode & 0o777 == 0o600
+    run(f"encrypt {KEY} --in a.csv --out a.enc")
+    run(f"encrypt {KEY} --in b.csv --out b.enc")
+    run(f"eval {KEY} --first a.enc --second b.enc --out reply")
+    assert run(f"decrypt {SECRET} --in reply")["result"] == [0, 0, 1]
+    run(f"eval {KEY} --first a.enc --second-plain b.csv --equal --out reply")
+    assert run(f"decrypt {SECRET} --in reply")["result"] == [0, 1, 0]
+
+    run("keygen --bits 4 --out other")
+    assert "another key" in refused("decrypt --secret-key other/secret.key --in reply")
+    assert "XCMP number" in refused(f"decrypt {SECRET} --in a.enc")
+    assert "never overwritten" in refused("keygen --bits 4 --out keys")
+    assert "reads it" in refused(f"encrypt {KEY} --in a.csv --out ./a.csv")
+
+
+def test_three_parties_evaluate_a_tree(cli, run, refused):
+    (cli.folder / "train.csv").write_text("x,y,kind\n0.5,1,oak\n2.5,1,elm\n2.5,-4,ash\n")
+    (cli.folder / "rows.csv").write_text("y,x\n-3,2\n1,0.25\n")
+    (cli.folder / "nan.csv").write_text("1,nan\n")
+    run("tree fit --in train.csv --out tree")
+    run(f"keygen {SCHEMA} --out keys")
+    run(f"tree query {KEY} {SCHEMA} --in rows.csv --out query")
+    run(f"tree encrypt {KEY} --model tree/tree.model --out tree.enc")
+    for model in ("--model tree/tree.model", "--encrypted-model tree.enc"):
+        run(f"tree eval {KEY} {model} --in query --out reply")
+        assert run(f"tree decrypt {SECRET} {SCHEMA} --in reply")["result"] == ["ash", "oak"]
+    assert "NaN" in refused(f"tree query {KEY} {SCHEMA} --in nan.csv --out bad")
+
+
+@pytest.mark.parametrize(
+    ("missing", "line", "extra"),
+    [
+        ("seal", "compare --in in.csv --bits 4", "seal"),
+        ("sklearn", "tree fit --in in.csv --out tree", "trees"),
+    ],
+)
+def test_a_missing_package_is_named(tmp_path, missing, line, extra):
+    (tmp_path / "in.csv").write_text("1,2\n")
+    code = f"import sys; sys.modules['{missing}'] = None; import sunzi.cli as c; sys.exit(c.main())"
+    command = [sys.executable, "-c", code, "xcmp", *line.split()]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 2 and f"pip install '.[{extra}]'" in done.stderr

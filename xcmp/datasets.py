@@ -1,0 +1,103 @@
+"""Rows of features from CSV files, and a tree to fit to them."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from sunzi_core.errors import InputError, ResourceError
+from sunzi_core.files import PathLike
+from sunzi_core.integers import in_range
+from sunzi_core.sheets import Sheet, parse_integer, read_sheet
+from xcmp.model import MAX_NODES
+from xcmp.schema import MAX_TREE_DEPTH, Schema
+
+_REAL = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?", re.IGNORECASE)
+_THOUSANDS = re.compile(r"[-+−]?[1-9][0-9]{0,2}(,[0-9]{3})+")
+_FLOAT32_LIMIT = 2.0**128 - 2.0**103  # from here on, a float32 rounds to infinity
+
+
+def read_features(path: PathLike, schema: Schema) -> list[list[float]]:
+    """Rows that `schema` can encode. If both have names, the columns may come in any order."""
+    sheet = read_sheet(path, str)
+    if (count := len(sheet.rows[0])) != schema.features:
+        raise InputError(f"{path} has {count} columns; the tree takes {schema.features} features")
+    order = list(range(count))
+    if sheet.names and schema.names:
+        given, wanted = ([_folded(name) for name in some] for some in (sheet.names, schema.names))
+        if missing := [name for name in schema.names if _folded(name) not in given]:
+            raise InputError(f"{path} has no column {missing[0]!r:.60}, which the tree takes")
+        if given != wanted:
+            if len(set(wanted)) < count:
+                raise InputError(
+                    f"{path}: names repeat, so the columns must be in the tree's order"
+                )
+            order = [given.index(name) for name in wanted]
+    rows = _reals(path, sheet, order)
+    for line, row in zip(sheet.lines, rows, strict=True):
+        try:
+            schema.encode(row)
+        except InputError as error:
+            raise InputError(f"{path}, line {line}: {error}") from None
+    return rows
+
+
+def estimator(*, regress: bool = False, depth: int | None = None, leaves: int | None = None) -> Any:
+    """A repeatable scikit-learn tree, yet to be fitted, within our limits and these."""
+    try:
+        from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+    except ImportError:
+        raise ResourceError(
+            "scikit-learn is not installed: run pip install '.[trees]' in sunzi's folder"
+        ) from None
+    return (DecisionTreeRegressor if regress else DecisionTreeClassifier)(
+        max_depth=in_range(MAX_TREE_DEPTH if depth is None else depth, 1, MAX_TREE_DEPTH, "depth"),
+        max_leaf_nodes=None if leaves is None else in_range(leaves, 2, MAX_NODES // 2, "leaves"),
+        random_state=0,
+    )
+
+
+def read_training(path: PathLike, *, regress: bool = False) -> tuple[Any, Any, list[str] | None]:
+    """The features, the labels and the features' names, from a table that ends with the label."""
+    sheet = read_sheet(path, str)
+    if (features := len(sheet.rows[0]) - 1) < 1:
+        raise InputError(f"{path} needs a column for each feature, and then one for the label")
+    table = np.array(_reals(path, sheet, list(range(features + regress))))
+    labels = table[:, -1] if regress else _classes(path, [row[-1] for row in sheet.rows])
+    return table[:, :features], labels, sheet.names and sheet.names[:-1]
+
+
+def _classes(path: PathLike, cells: list[str]) -> Any:
+    with suppress(ValueError, OverflowError):
+        return np.array([parse_integer(cell) for cell in cells], np.int64)
+    if any(cell.casefold() in ("nan", "n/a", "#n/a") for cell in cells):
+        raise InputError(f"{path}: a label is missing")
+    if all(_REAL.fullmatch(cell.replace(",", ".")) for cell in cells):
+        raise InputError(f"{path}: its labels are real numbers, not classes: fit a regressor")
+    return cells
+
+
+def _reals(path: PathLike, sheet: Sheet[str], columns: list[int]) -> list[list[float]]:
+    """These columns as numbers. One cell such as 0,5 shows that commas are decimal marks."""
+    cells = (row[i] for row in sheet.rows for i in columns)
+    commas = any("," in cell and not _THOUSANDS.fullmatch(cell) for cell in cells)
+
+    def real(line: int, column: int, cell: str) -> float:
+        text = cell.replace("−", "-").replace(",", ".")
+        if ("." if commas else ",") in cell:
+            problem = "is ambiguous: use one decimal mark throughout, and no thousands separator"
+        elif not _REAL.fullmatch(text):
+            problem = "is not a number: NaN and other missing values cannot be compared"
+        elif abs(float(text)) >= _FLOAT32_LIMIT:
+            problem = "is too large for a float32"
+        else:
+            return float(text)
+        raise InputError(f"{path}, line {line}, column {column + 1}: {cell!r:.45} {problem}")
+
+    numbered = zip(sheet.lines, sheet.rows, strict=True)
+    return [[real(line, i, row[i]) for i in columns] for line, row in numbered]
+
+
+def _folded(name: str) -> str:
+    return " ".join(name.split()).casefold()
