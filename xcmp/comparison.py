@@ -97,7 +97,8 @@ class Differences:
         middle = len(b) - len(b) // 2
         if (start, middle) not in self._last or self._last[start, middle][0] != b[:middle]:
             high = self.to(b[:middle], start)
-            self._last[start, middle] = b[:middle], high, constant_term(high)
+            reach = high.key.parameters.leading if (start, middle) == (0, 1) else None
+            self._last[start, middle] = b[:middle], high, constant_term(high, reach)
         _, high, same = self._last[start, middle]
         return high + same * self.to(b[middle:], start + middle).plus([-1])
 

@@ -53,13 +53,15 @@ class Noise:
         """After a product with 1 + X + ... + X^(m−1), whose largest complex value is 2m/π."""
         return noise * 2 * self.degree / pi
 
-    def trace(self, noise: float) -> float:
-        """After `constant_term`: one coefficient of the noise is left, and that of the switches."""
-        return 4 * noise / sqrt(self.degree) + 2 * self.switch * sqrt(self.degree)
+    def trace(self, noise: float, reach: int | None = None) -> float:
+        """After `constant_term`, which keeps one coefficient in `reach`, and adds the switches'."""
+        spread = sqrt(reach or self.degree)
+        return min(1, 4 / spread) * noise + 2 * self.switch * spread
 
     def difference(self, digits: int, second: float) -> float:
         """After `difference` of a fresh number, and one whose digits have the noise `second`."""
         if digits == 1:
             return self.fresh_product(self.fresh, second)
         high, low = (self.difference(n, second) for n in (digits - digits // 2, digits // 2))
-        return high + self.product(self.trace(high), low + 1)
+        same = self.trace(high) + (high if digits == 2 else 0)  # a short digit has a short trace
+        return high + self.product(same, low + 1)

@@ -90,6 +90,11 @@ class Parameters:
         return _digits(self.bits, self.degree)
 
     @property
+    def leading(self) -> int:
+        """The most significant digit is below this."""
+        return 2**self.bits // self.degree ** (self.digits - 1)
+
+    @property
     def largest(self) -> int:
         """Results lie within ± this."""
         return self.plain_modulus // 2

@@ -30,12 +30,17 @@ def fold(cipher: Cipher, elements: list[int]) -> Cipher:
     return cipher
 
 
-def constant_term(cipher: Cipher) -> Cipher:
-    """An encryption of the constant term alone: Tr(cipher)/m."""
+def constant_term(cipher: Cipher, reach: int | None = None) -> Cipher:
+    """An encryption of the constant term alone: Tr(cipher)/m.
+
+    If all powers of X lie strictly within ±`reach`, a power of two, the last log2(reach) steps
+    suffice: they clear every power that `reach` does not divide.
+    """
     parameters = cipher.key.parameters
+    reach = reach or parameters.degree
     # Dividing first, and modulo q, spares the noise a factor of m and another of t.
-    traced = fold(cipher.over(parameters.degree), automorphisms(parameters.degree))
-    return Cipher(cipher.key, traced.raw, parameters.noise.trace(cipher.noise))
+    traced = fold(cipher.over(reach), automorphisms(parameters.degree)[1 - reach.bit_length() :])
+    return Cipher(cipher.key, traced.raw, parameters.noise.trace(cipher.noise, reach))
 
 
 def packed_size(count: int) -> int:

@@ -63,9 +63,9 @@ def evaluate_tree(
     key: PublicKey,
     tree: Tree | EncryptedTree,
     query: Query,
-    progress: Callable[[float], None] = lambda share: None,
+    progress: Callable[[float, float], None] = lambda done, total: None,
 ) -> TreeReply:
-    """The evaluator's message. `progress` hears what share of the comparisons is done.
+    """The evaluator's message. `progress` hears the comparisons done, and their number.
 
     >>> from sklearn.tree import DecisionTreeRegressor
     >>> from xcmp import generate_keys
@@ -83,7 +83,7 @@ def evaluate_tree(
     labels, signs, found = tree.label_ciphers(key), Signs(key, tree), {}
     for node, sign in signs.of(query.parts):
         found[node] = sign.compact()
-        progress(len(found) / (tree.leaves - 1))
+        progress(len(found), tree.leaves - 1)
     costs = _path_costs(key, tree.nodes, found, signs.magnitude)
     layout = _Layout(degree, schema, signs.lanes)
 

@@ -199,9 +199,10 @@ def tree_evaluate(arguments: argparse.Namespace) -> Report:
         tree = xcmp.EncryptedTree.load(arguments.encrypted_model, key)
     with progress("evaluating") as move:
 
-        def answer(done: int) -> xcmp.TreeReply:
-            total = len(queries)
-            return xcmp.evaluate_tree(key, tree, queries[done], lambda s: move(done + s, total))
+        def answer(row: int) -> xcmp.TreeReply:
+            return xcmp.evaluate_tree(
+                key, tree, queries[row], lambda done, total: move(row + done / total, len(queries))
+            )
 
         xcmp.TreeReply.save_all(arguments.out, map(answer, range(len(queries))))
     return _wrote(arguments.out)

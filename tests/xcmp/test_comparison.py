@@ -63,6 +63,14 @@ def test_digit_boundaries(keys, bits):
     assert opened(secret, equal(public, x, a ^ 2 ** (bits - 1))) == 0
 
 
+@pytest.mark.parametrize("bits", [14, 16])
+def test_every_difference_of_a_short_leading_digit(keys, bits):
+    public, secret = keys(Parameters.choose(bits))
+    top = encrypt(public, 2**bits - 8192)
+    for b in range(1, 2**bits, 8192):
+        assert opened(secret, greater(public, top, b)) == (2**bits - 8192 > b)
+
+
 @settings(max_examples=12)
 @given(
     st.integers(0, 2**20 - 1), st.integers(0, 20), st.integers(-128, 128), st.integers(-128, 128)

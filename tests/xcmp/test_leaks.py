@@ -58,13 +58,14 @@ def find_shift(pair, own, data):
     return int(match.argmax()), match.max() / np.sqrt(np.mean(match**2))
 
 
-@pytest.mark.parametrize(("a", "b"), [(5000, 1234), (77, 76)])
+@pytest.mark.parametrize(("a", "b"), [(5000, 1234), (177, 77)])
 def test_noise_shows_the_difference_only_as_printed(pair, a, b):
     public, _ = pair
     output = printed.greater(public, printed.encrypt(public, a), printed.encrypt(public, b))
     plus, minus = unmask(pair, output.to_string())
-    assert (plus ^ minus)[1:].all()
-    assert minus[1:].sum() + 1 == a - b
+    assert (plus | minus)[1:].all()
+    # The first a − b coefficients were −μ. One in 257 fits both signs, and may blur the edge.
+    assert a - b - 5 <= np.flatnonzero(minus & ~plus)[-1] + 1 <= a - b
 
     x, y = xcmp.encrypt(public, a), xcmp.encrypt(public, b)
     plus, minus = unmask(pair, xcmp.release(xcmp.greater(public, x, y)).parts[0])
