@@ -58,14 +58,21 @@ def estimator(*, regress: bool = False, depth: int | None = None, leaves: int | 
     )
 
 
-def read_training(path: PathLike, *, regress: bool = False) -> tuple[Any, Any, list[str] | None]:
-    """The features, the labels and the features' names, from a table that ends with the label."""
+def read_training(
+    path: PathLike, *, regress: bool = False, label: str | None = None
+) -> tuple[Any, Any, list[str] | None]:
+    """The features, the labels and the features' names. By default the label comes last."""
     sheet = read_sheet(path, str)
-    if (features := len(sheet.rows[0]) - 1) < 1:
-        raise InputError(f"{path} needs a column for each feature, and then one for the label")
-    table = np.array(_reals(path, sheet, list(range(features + regress))))
-    labels = table[:, -1] if regress else _classes(path, [row[-1] for row in sheet.rows])
-    return table[:, :features], labels, sheet.names and sheet.names[:-1]
+    columns = list(range(len(sheet.rows[0])))
+    if len(columns) < 2:
+        raise InputError(f"{path} needs a column for each feature, and one for the label")
+    names = [_folded(name) for name in sheet.names or []]
+    if label is not None and names.count(_folded(label)) != 1:
+        raise InputError(f"{path} needs a header with exactly one column {label!r:.60}")
+    last = columns.pop(-1 if label is None else names.index(_folded(label)))
+    table = np.array(_reals(path, sheet, [*columns, last] if regress else columns))
+    labels = table[:, -1] if regress else _classes(path, [row[last] for row in sheet.rows])
+    return table[:, : len(columns)], labels, sheet.names and [sheet.names[i] for i in columns]
 
 
 def _classes(path: PathLike, cells: list[str]) -> Any:
@@ -74,7 +81,10 @@ def _classes(path: PathLike, cells: list[str]) -> Any:
     if any(cell.casefold() in ("nan", "n/a", "#n/a") for cell in cells):
         raise InputError(f"{path}: a label is missing")
     if all(_REAL.fullmatch(cell.replace(",", ".")) for cell in cells):
-        raise InputError(f"{path}: its labels are real numbers, not classes: fit a regressor")
+        raise InputError(
+            f"{path}: its labels are real numbers, not classes: fit a regressor, "
+            "or name the label's column"
+        )
     return cells
 
 
@@ -88,7 +98,7 @@ def _reals(path: PathLike, sheet: Sheet[str], columns: list[int]) -> list[list[f
         if ("." if commas else ",") in cell:
             problem = "is ambiguous: use one decimal mark throughout, and no thousands separator"
         elif not _REAL.fullmatch(text):
-            problem = "is not a number: NaN and other missing values cannot be compared"
+            problem = "is not a number (NaN and other missing values cannot be compared)"
         elif abs(float(text)) >= _FLOAT32_LIMIT:
             problem = "is too large for a float32"
         else:

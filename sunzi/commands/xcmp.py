@@ -50,6 +50,7 @@ def register(commands: Commands) -> None:
 def _register_trees(group: Commands) -> None:
     parser = _files(add_command(group, "fit", tree_fit), "in")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the tree's folder")
+    parser.add_argument("--label", metavar="NAME", help="the label's column; default: the last")
     parser.add_argument("--regress", action="store_true", help="labels are real numbers")
     parser.add_argument("--max-depth", type=int, metavar="N")
     parser.add_argument("--max-leaves", type=int, metavar="N")
@@ -146,7 +147,7 @@ def decrypt(arguments: argparse.Namespace) -> Report:
 
 
 def tree_fit(arguments: argparse.Namespace) -> Report:
-    """Model holder: fit a tree to a CSV file whose last column is the label.
+    """Model holder: fit a tree to a CSV file of features and labels.
 
     It writes DIR/tree.model, which is private, and DIR/tree.schema, which is for clients.
     """
@@ -155,7 +156,9 @@ def tree_fit(arguments: argparse.Namespace) -> Report:
     estimator = datasets.estimator(
         regress=arguments.regress, depth=arguments.max_depth, leaves=arguments.max_leaves
     )
-    features, labels, names = datasets.read_training(arguments.input, regress=arguments.regress)
+    features, labels, names = datasets.read_training(
+        arguments.input, regress=arguments.regress, label=arguments.label
+    )
     estimator.fit(features, labels)
     tree = Tree.from_sklearn(
         estimator, bits=arguments.bits, reveal_thresholds=arguments.reveal_thresholds, names=names

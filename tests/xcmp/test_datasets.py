@@ -49,6 +49,10 @@ def test_labels(table):
     assert (X.tolist(), y, names) == ([[0.5], [2]], ["oak", "elm"], ["x"])
     assert read_training(table("1,10\n2,9.0\n"))[1].tolist() == [10, 9]
     assert read_training(table("1,0.5\n2,9\n"), regress=True)[1].tolist() == [0.5, 9]
+    X, y, names = read_training(table("Kind,x\n7,0.5\n"), label="kind")
+    assert (X.tolist(), y.tolist(), names) == ([[0.5]], [7], ["x"])
+    with pytest.raises(InputError, match="one column 'y'"):
+        read_training(table("1,2\n"), label="y")
     with pytest.raises(InputError, match="regressor"):
         read_training(table("1,0.5\n2,9\n"))
     with pytest.raises(InputError, match="missing"):
