@@ -10,6 +10,7 @@ from sunzi_core import container, seal
 from sunzi_core.errors import InputError
 from sunzi_core.files import PathLike
 from sunzi_core.integers import in_range
+from sunzi_core.machine import require_memory
 from xcmp.cipher import Cipher, Factor
 from xcmp.keys import PublicKey
 from xcmp.schema import MAX_INTEGER_BITS, MAX_TREE_DEPTH, Schema, ordinal
@@ -124,7 +125,11 @@ class Tree(_Shape):
 
     def encrypt(self, key: PublicKey) -> "EncryptedTree":
         """Hide thresholds and labels from an evaluator, under the key of one client."""
-        self.schema.check(key.parameters)
+        parameters = key.parameters
+        self.schema.check(parameters)
+        count = self.leaves * len(_images(key)) * parameters.digits
+        size = 16 * parameters.degree * parameters.noise.primes  # two polynomials of 8-byte words
+        require_memory(count * size, "encrypting this tree")
         thresholds = [
             Cipher.monomial(key, -digit).factor().data
             for node in range(self.leaves - 1)

@@ -60,6 +60,8 @@ class Schema:
         in_range(self.bits, *widths[self.encoding], f"the width of {self.encoding} features")
         if any(part is not None and len(part) != self.features for part in (self.names, self.cuts)):
             raise InputError("names and cuts must be given for every feature")
+        if not all(isinstance(label, Label) for label in self.classes or []):
+            raise InputError("classes must be numbers or text")
 
     def save(self, path: PathLike) -> None:
         container.write(path, _KIND, self.fingerprint, asdict(self))

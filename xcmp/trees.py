@@ -6,7 +6,6 @@ gets r·cost and r'·cost + label, with r nonzero and a fresh r' for each byte o
 them travel in the coefficients of one ciphertext.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
@@ -18,6 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from sunzi_core.errors import InputError
 from sunzi_core.integers import in_range
 from sunzi_core.machine import require_memory
+from sunzi_core.progress import Progress
 from sunzi_core.randomness import SYSTEM
 from xcmp.cipher import Cipher
 from xcmp.keys import PublicKey, SecretKey
@@ -63,7 +63,7 @@ def evaluate_tree(
     key: PublicKey,
     tree: Tree | EncryptedTree,
     query: Query,
-    progress: Callable[[float, float], None] = lambda done, total: None,
+    progress: Progress = lambda done, total: None,
 ) -> TreeReply:
     """The evaluator's message. `progress` hears the comparisons done, and their number.
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sunzi.interface import Commands, Report, add_command, add_group, progress, timed
+from sunzi.interface import Commands, Report, add_command, add_group, progress
 from sunzi_core.errors import InputError
 from sunzi_core.files import check_writable
+from sunzi_core.progress import timed
 
 T = TypeVar("T")
 
@@ -123,7 +124,7 @@ def evaluate(arguments: argparse.Namespace) -> Report:
 
     key = _public_key(arguments)
     first = xcmp.Number.load_all(arguments.first, key)
-    second: Sequence[xcmp.Number | int]
+    second: Sequence[Any]
     if arguments.second:
         second = xcmp.Number.load_all(arguments.second, key)
     else:

@@ -46,7 +46,7 @@ def unmask(pair, data):
     """Algorithm 1's product with T makes the noise a multiple of μ = 128, but for the rounding of
     the mask. That tells, for each coefficient, whether it was μ or −μ before it was masked."""
     seen, (error, _) = pair[1].coefficients(data).astype(int), noise(pair, data)
-    return [(error + (seen - mu + 128) % T - 128) % 128 == 0 for mu in (128, -128)]
+    return [(error + (seen - mu + 129) % T - 129) % 128 == 0 for mu in (128, -128)]
 
 
 def find_shift(pair, own, data):
