@@ -39,8 +39,7 @@ def save(path: PathLike, encrypted: Any, jobs: int | None = None) -> None:
         key, groups = ciphertexts[0].key, [ciphertexts]
         fields = {"shape": "list" if many else "one", "ranges": ranges}
     released = (c for group in groups for c in key.release(group, jobs=jobs))
-    blobs = (to_bytes(number) for c in released for number in (c.noise_bound, c.value))
-    container.write(path, _KIND, key.fingerprint, fields, blobs)
+    container.write(path, _KIND, key.fingerprint, fields, to_blobs(released))
 
 
 def load(path: PathLike, key: PublicKey | SecretKey) -> Any:
@@ -52,7 +51,7 @@ def load(path: PathLike, key: PublicKey | SecretKey) -> Any:
             return _table(public, fields, blobs)
         items = [
             c if limits is None else EncryptedInteger(c, *(int(limit, 16) for limit in limits))
-            for c, limits in zip(_ciphertexts(public, blobs), fields["ranges"], strict=True)
+            for c, limits in zip(from_blobs(public, blobs), fields["ranges"], strict=True)
         ]
         return {"list": items, "one": items[0]}[fields["shape"]]
 
@@ -83,10 +82,14 @@ class _StoredBatches:
 
     def __iter__(self) -> Iterator[list[Ciphertext]]:
         for start in range(0, len(self.blobs), self.step):
-            yield _ciphertexts(self.key, self.blobs[start : start + self.step])
+            yield from_blobs(self.key, self.blobs[start : start + self.step])
 
 
-def _ciphertexts(key: PublicKey, blobs: list[memoryview]) -> list[Ciphertext]:
+def to_blobs(ciphertexts: Iterable[Ciphertext]) -> Iterator[bytes]:
+    return (to_bytes(number) for c in ciphertexts for number in (c.noise_bound, c.value))
+
+
+def from_blobs(key: PublicKey, blobs: list[memoryview]) -> list[Ciphertext]:
     return [
         Ciphertext(key, from_bytes(value), int(from_bytes(bound)), randomised=True)
         for bound, value in zip(blobs[::2], blobs[1::2], strict=True)

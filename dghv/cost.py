@@ -83,8 +83,3 @@ def seconds(parameters: Parameters, circuit: Circuit) -> float:
 def aes_seconds(parameters: Parameters) -> float:
     """One batch of state-wise AES on one core: 2320 recryptions and 5120 ANDs."""
     return 2320 * recryption_seconds(parameters) + 5120 * product_seconds(parameters)
-
-
-def worth_tuning(parameters: Parameters, work: float) -> bool:
-    """Whether a job of this many seconds repays the time that FFTW takes to measure its plans."""
-    return work > max(100, 30_000 * product_seconds(parameters))

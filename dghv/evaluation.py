@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple
 
 from gmpy2 import mpz
 
@@ -16,14 +16,8 @@ from sunzi_core.machine import require_memory
 from sunzi_core.progress import Progress, Tally
 
 
-class Engine(Protocol):
-    """Where the costly gates run: a key's own `Kernel`, or a cluster that holds copies of it."""
-
-    def multiply(self, pairs: Sequence[Any], jobs: int | None) -> list[mpz]: ...
-
-    def recrypt(
-        self, values: Sequence[mpz], order: Permutation, jobs: int | None, progress: Progress
-    ) -> list[mpz]: ...
+if TYPE_CHECKING:
+    from dghv.cluster import Cluster
 
 
 class _Layer(NamedTuple):
@@ -40,6 +34,7 @@ def evaluate(
     bits: Sequence[Ciphertext],
     *,
     jobs: int | None = None,
+    cluster: "Cluster | None" = None,
     progress: Progress | None = None,
 ) -> list[Ciphertext]:
     """Run a circuit in every slot, recrypting where the noise needs it. One ciphertext is one bit.
@@ -52,7 +47,7 @@ def evaluate(
     >>> secret.decrypt(c)[:3]
     [1, 1, 0]
     """
-    return run(key, plan_for(key, circuit, [bits]), [bits], jobs, progress)[0]
+    return run(key, plan_for(key, circuit, [bits]), [bits], jobs, progress, cluster)[0]
 
 
 def plan_for(key: PublicKey, circuit: Circuit, inputs: Sequence[Sequence[Ciphertext]]) -> Plan:
@@ -71,7 +66,7 @@ def run(
     inputs: Sequence[Sequence[Ciphertext]],
     jobs: int | None = None,
     progress: Progress | None = None,
-    engine: Engine | None = None,
+    cluster: "Cluster | None" = None,
 ) -> list[list[Ciphertext]]:
     """Run the plan that `plan_for` made for these inputs, on all of them side by side."""
     circuit, x0, copies = planned.circuit, mpz(key.x0), len(inputs)
@@ -82,12 +77,10 @@ def run(
         layer.permutation: key.held(layer.permutation) for layer in layers if layer.op is Op.RECRYPT
     }
     require_memory(cost.evaluation_bytes(key.parameters, peak * copies, jobs), "this circuit")
-    tally, engine = (
-        Tally(progress, copies * cost.seconds(key.parameters, circuit)),
-        engine or key.kernel,
-    )
-    if engine is key.kernel and cost.worth_tuning(key.parameters, tally.total):
-        key.kernel.multiplier.tune()
+    tally = Tally(progress, copies * cost.seconds(key.parameters, circuit))
+    engine = cluster.engine(key) if cluster else key.kernel
+    if not cluster:
+        tune(key, tally.total)
 
     # A wire's values, one for each list of inputs.
     values = {i: [mpz(c.value) for c in bits] for i, bits in enumerate(zip(*inputs, strict=True))}
@@ -123,6 +116,12 @@ def run(
         [Ciphertext(key, values[wire][copy], bound) for wire, bound in outputs]
         for copy in range(copies)
     ]
+
+
+def tune(key: PublicKey, seconds: float) -> None:
+    """Have FFTW measure its plans, if a job of this many seconds repays the time that takes."""
+    if seconds > max(100, 30_000 * cost.product_seconds(key.parameters)):
+        key.kernel.multiplier.tune()
 
 
 def _layers(circuit: Circuit) -> list[_Layer]:

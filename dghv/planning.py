@@ -3,11 +3,11 @@
 A first pass finds the operands of ANDs that arrive with too much noise. That noise starts at
 earlier ANDs and spreads through XORs, so the fewest recryptions that stop it are a minimum vertex
 cut between the two. A second pass follows the exact bounds and recrypts wherever a gate would
-still overflow, so the plan is sound whatever the cut.
+still overflow, so the plan is sound whatever the cut. Of several cuts, the best is kept.
 """
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import compress
@@ -21,6 +21,7 @@ from sunzi_core.circuits import Circuit, Op, Wire, split
 from sunzi_core.errors import InputError, NoiseError
 
 _SUM_BITS = 12  # what the first pass expects XORs to add to the noise of an AND
+_MOST_DEGREE = 9
 
 
 @dataclass(frozen=True)
@@ -54,21 +55,32 @@ def plan(circuit: Circuit, parameters: Parameters, bounds: Sequence[int] | None 
     return _plan(circuit, parameters, tuple(bounds))
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def _plan(circuit: Circuit, parameters: Parameters, bounds: tuple[int, ...]) -> Plan:
-    cut = (
-        _minimum_cut(circuit, *_noisy_wires(circuit, parameters, bounds)) if parameters.box else ()
-    )
-    planned = _follow_bounds(circuit, parameters, bounds, set(cut))
-    exact = planned.run(bounds, recrypt=lambda *_: noise.recryption(parameters))
-    return Plan(planned, tuple(exact[wire] for wire in planned.outputs))
+    cuts = _cuts(circuit, parameters, bounds) if parameters.box else [frozenset[int]()]
+    candidates = (_follow_bounds(circuit, parameters, bounds, cut) for cut in dict.fromkeys(cuts))
+    best = min(candidates, key=lambda planned: (planned.count(Op.RECRYPT), _depth(planned)))
+    exact = best.run(bounds, recrypt=lambda *_: noise.recryption(parameters))
+    return Plan(best, tuple(exact[wire] for wire in best.outputs))
+
+
+def _depth(circuit: Circuit) -> int:
+    """The recryptions in a row. Fewer of them make larger batches."""
+    return max(circuit.run([1] * circuit.input_count, max, max, lambda depth, _: depth + 1))
+
+
+def _cuts(circuit: Circuit, parameters: Parameters, bounds: Sequence[int]) -> Iterator[frozenset[int]]:
+    """Places to try. A large η can do worse when every product uses it up, so less is tried too."""
+    low, limit = noise.recryption(parameters), noise.limit(parameters)
+    lower = (low**degree << noise.ROOM_FOR_SUMS for degree in range(2, _MOST_DEGREE))
+    for most in (limit, *(most for most in lower if most * low < limit)):
+        yield from _minimum_cuts(circuit, *_noisy_wires(circuit, low, most, bounds))
 
 
 def _noisy_wires(
-    circuit: Circuit, parameters: Parameters, input_bounds: Sequence[int]
+    circuit: Circuit, low: int, limit: int, input_bounds: Sequence[int]
 ) -> tuple[list[int], list[int]]:
     """The wires at which high noise starts, and those that it must not reach."""
-    low, limit = noise.recryption(parameters), noise.limit(parameters)
     high = max(isqrt(limit >> _SUM_BITS), low)  # any two wires below this can meet
     bounds = list(input_bounds)
     sources = [wire for wire, bound in enumerate(bounds) if bound > high]
@@ -91,8 +103,8 @@ def _noisy_wires(
     return sources, sinks
 
 
-def _minimum_cut(circuit: Circuit, sources: list[int], sinks: list[int]) -> list[int]:
-    """The fewest wires that meet every path of XORs from a source to a sink, as late as can be."""
+def _minimum_cuts(circuit: Circuit, sources: list[int], sinks: list[int]) -> Iterator[frozenset[int]]:
+    """The fewest wires that meet every path of XORs from a source to a sink: the last, the first."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
@@ -106,10 +118,12 @@ def _minimum_cut(circuit: Circuit, sources: list[int], sinks: list[int]) -> list
     edges = np.array([*((2 * wire, 2 * wire + 1) for wire in range(wires)), *links], np.int32)
     capacities = np.repeat(np.array([1, wires + 1], np.int32), [wires, len(links)])
     graph = csr_array((capacities, tuple(edges.T)), shape=(end + 1, end + 1))
-    residual = graph - maximum_flow(graph, start, end).flow
-    reaches_end = np.zeros(end + 1, bool)
-    reaches_end[breadth_first_order((residual > 0).T, end, return_predecessors=False)] = True
-    return np.flatnonzero(reaches_end[1:start:2] & ~reaches_end[0:start:2]).tolist()
+    residual = graph - maximum_flow(graph, start, end).flow > 0
+    for direction, origin in ((residual.T, end), (residual, start)):
+        reached = np.zeros(end + 1, int)
+        reached[breadth_first_order(direction, origin, return_predecessors=False)] = 1
+        crossing = reached[1:start:2] - reached[0:start:2] == (1 if origin == end else -1)
+        yield frozenset(np.flatnonzero(crossing).tolist())
 
 
 @dataclass
@@ -121,7 +135,7 @@ class _Bounded:
 
 
 def _follow_bounds(
-    circuit: Circuit, parameters: Parameters, bounds: Sequence[int], cut: set[int]
+    circuit: Circuit, parameters: Parameters, bounds: Sequence[int], cut: frozenset[int]
 ) -> Circuit:
     low = noise.recryption(parameters) if parameters.box else 0
 

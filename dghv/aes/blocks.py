@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dghv.aes.circuits import byte_wise_permutations, cipher
+from dghv.aes.circuits import ROUNDS, byte_wise_permutations, round_circuit
 from sunzi_core.circuits import Circuit, Permutation
 from sunzi_core.errors import InputError
 
@@ -60,9 +60,8 @@ class Layout:
         """What the key must hold."""
         return [] if self.name == "state" else byte_wise_permutations(self.slots)
 
-    @property
-    def circuit(self) -> Circuit:
-        return cipher() if self.name == "state" else cipher(self.slots)
+    def round(self, number: int) -> Circuit:
+        return round_circuit(number == ROUNDS, None if self.name == "state" else self.slots)
 
     def to_slices(self, data: bytes) -> list[list[int]]:
         """A plaintext for each ciphertext, from the bytes of one batch, padded with zeros."""

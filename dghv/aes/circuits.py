@@ -75,29 +75,34 @@ def _byte_wise_round(byte: Bits, last: bool, permutations: list[Permutation]) ->
 
 
 @cache
-def cipher(byte_wise_slots: int | None = None) -> Circuit:
-    """The circuit from a block and eleven round keys to the encrypted block.
+def round_circuit(last: bool, byte_wise_slots: int | None = None) -> Circuit:
+    """A round, up to its AddRoundKey.
 
     It is state-wise, with one block per slot, unless it is given the number of slots for a
-    byte-wise layout. Then each input is one byte wide, and 16 neighbouring slots hold a block.
+    byte-wise layout. Then the state is one byte wide, and 16 neighbouring slots hold a block.
+    """
+    if byte_wise_slots is None:
+        return Circuit.trace(lambda block: [_state_wise_round(block, last)], [128])
+    permutations = byte_wise_permutations(byte_wise_slots)
+    return Circuit.trace(lambda byte: [_byte_wise_round(byte, last, permutations)], [8])
+
+
+@cache
+def cipher() -> Circuit:
+    """The state-wise circuit from a block and eleven round keys to the encrypted block.
 
     >>> round_keys = key_schedule().evaluate(0x000102030405060708090A0B0C0D0E0F)
     >>> hex(cipher().evaluate(0x00112233445566778899AABBCCDDEEFF, *round_keys)[0])
     '0x69c4e0d86a7b0430d8cdb78070b4c55a'
     """
-    permutations = byte_wise_permutations(byte_wise_slots) if byte_wise_slots else None
 
     def encrypt(block: list[Wire], *round_keys: list[Wire]) -> list[Bits]:
         state = _xor(block, round_keys[0])
         for number, round_key in enumerate(round_keys[1:], 1):
-            if permutations:
-                state = _byte_wise_round(state, number == ROUNDS, permutations)
-            else:
-                state = _state_wise_round(state, number == ROUNDS)
-            state = _xor(state, round_key)
+            state = _xor(_state_wise_round(state, number == ROUNDS), round_key)
         return [state]
 
-    return Circuit.trace(encrypt, [8 if permutations else 128] * (ROUNDS + 2))
+    return Circuit.trace(encrypt, [128] * (ROUNDS + 2))
 
 
 @cache

@@ -1,0 +1,163 @@
+"""Evaluation on a Dask cluster. Each worker gets the public key once, and never a secret.
+
+Dask's peers run each other's code, so beyond loopback this insists on mutual TLS.
+"""
+
+import ipaddress
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from gmpy2 import mpz
+
+from dghv.fast.recryption import Kernel
+from dghv.keys import PublicKey
+from sunzi_core.circuits import Permutation
+from sunzi_core.errors import InputError, ResourceError
+from sunzi_core.files import PathLike
+from sunzi_core.machine import chunks
+from sunzi_core.progress import Progress, Tally
+
+_TRIES = 5  # of one layer, as workers are lost
+
+
+class TLS(NamedTuple):
+    """PEM files: the authority that signed every party, and this party's certificate and key."""
+
+    authority: PathLike
+    certificate: PathLike
+    key: PathLike
+
+
+def check_address(address: str, tls: TLS | None) -> None:
+    """Refuse an address that is neither on loopback nor under mutual TLS.
+
+    >>> check_address("tcp://127.0.0.1:8786", None)
+    """
+    try:
+        parts = urlsplit(address if "://" in address else f"tcp://{address}")
+        host, port = parts.hostname, parts.port
+    except ValueError:
+        host = port = None
+    if not host or not port or parts.scheme not in ("tcp", "tls") or "@" in address:
+        raise InputError(f"{address!r:.80} is not an address like tcp://127.0.0.1:8786")
+    if (parts.scheme == "tls") != bool(tls):
+        raise InputError("a tls:// address and the three TLS files go together")
+    if not (tls or _is_loopback(host)):
+        raise InputError(f"{address} is beyond loopback, which needs mutual TLS: use tls://")
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+@contextmanager
+def connect(address: str, tls: TLS | None = None, timeout: float = 30) -> Iterator["Cluster"]:
+    """Join a scheduler. `timeout` is how long to wait for it, and for a worker if there is none."""
+    check_address(address, tls)
+    try:
+        import dask
+        import distributed
+    except ImportError:
+        raise ResourceError("a cluster needs Dask: run pip install '.[dask]'") from None
+    security = None
+    if tls:
+        authority, certificate, key = (str(Path(path).resolve(strict=True)) for path in tls)
+        security = distributed.Security(
+            require_encryption=True,
+            tls_ca_file=authority,
+            tls_client_cert=certificate,
+            tls_client_key=key,
+        )
+    try:
+        client = distributed.Client(
+            address, security=security, timeout=timeout, set_as_default=False
+        )
+    except (OSError, distributed.comm.core.FatalCommClosedError) as error:
+        raise ResourceError(f"cannot reach the scheduler at {address}: {error}") from None
+    # Ciphertexts travel inside their tasks, so that the scheduler can resend them.
+    with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
+        yield Cluster(client, tls, timeout)
+
+
+class Cluster:
+    """A scheduler's workers. Pass it as `cluster` to `evaluate` or to AES."""
+
+    def __init__(self, client: Any, tls: TLS | None, timeout: float) -> None:
+        self._client, self._tls, self._timeout = client, tls, timeout
+        self._copies: dict[tuple[Kernel, str], Any] = {}
+
+    def engine(self, key: PublicKey) -> "_Engine":
+        return _Engine(self, key.kernel)
+
+    def map(
+        self, kernel: Kernel, method: Callable[..., Any], items: Sequence[Any], *arguments: Any
+    ) -> list[Any]:
+        """Share items among the workers. Those of a worker that is lost go to the others."""
+        from distributed import KilledWorker
+
+        results: dict[int, Any] = {}
+        for _ in range(_TRIES):
+            workers = self._workers(kernel)
+            missing = [i for i in range(len(items)) if i not in results]
+            parts = chunks(missing, -(-len(missing) // len(workers))) if workers else []
+            futures = [
+                self._client.submit(
+                    method,
+                    self._copies[kernel, address],
+                    [items[i] for i in part],
+                    *arguments,
+                    threads,
+                    workers=[address],
+                    pure=False,
+                )
+                for part, (address, threads) in zip(parts, workers.items(), strict=False)
+            ]
+            for part, future in zip(parts, futures, strict=True):
+                with suppress(CancelledError, KilledWorker):
+                    results.update(zip(part, future.result(), strict=True))
+            if len(results) == len(items):
+                return [results[i] for i in range(len(items))]
+        raise ResourceError(f"the cluster lost workers {_TRIES} times in one step")
+
+    def _workers(self, kernel: Kernel) -> dict[str, int]:
+        """The threads of each worker that holds the key, which any newcomer now gets."""
+        if self._client.status != "running":
+            raise ResourceError("the scheduler has gone")
+        try:
+            self._client.wait_for_workers(1, timeout=self._timeout)
+        except TimeoutError:
+            raise ResourceError(f"the cluster has had no worker for {self._timeout} s") from None
+        workers = {}
+        for address, threads in self._client.nthreads().items():
+            check_address(address, self._tls)
+            copy = self._copies.get((kernel, address))
+            if copy is None or copy.status != "finished":
+                # A copy of its own, since Dask drops all but one replica of a broadcast.
+                try:
+                    copy = self._client.scatter(kernel, [address], hash=False, timeout=self._timeout)
+                except OSError:  # it died on the way
+                    continue
+            self._copies[kernel, address], workers[address] = copy, threads
+        return workers
+
+
+class _Engine(NamedTuple):
+    cluster: Cluster
+    kernel: Kernel
+
+    def multiply(self, pairs: Sequence[Any], jobs: int | None) -> list[mpz]:
+        return self.cluster.map(self.kernel, Kernel.multiply, pairs)
+
+    def recrypt(
+        self, values: Sequence[mpz], order: Permutation, jobs: int | None, progress: Progress
+    ) -> list[mpz]:
+        results = self.cluster.map(self.kernel, Kernel.recrypt, values, order)
+        progress(1, 1)
+        return results
