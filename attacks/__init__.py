@@ -5,6 +5,7 @@
 
 from attacks.attack import Attack, Cost, GaveUpError, Goal, NotApplicableError
 from attacks.catalogue import ATTACKS, forecast, solve
+from attacks.files import read_instance, write_instance
 from attacks.instances import FactoringInstance, GCDInstance, Hint, generate
 from attacks.problems import ApproximateGCD, Factoring
 
@@ -22,5 +23,7 @@ __all__ = [
     "NotApplicableError",
     "forecast",
     "generate",
+    "read_instance",
     "solve",
+    "write_instance",
 ]

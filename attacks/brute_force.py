@@ -17,7 +17,9 @@ _BATCH = 1024  # products per gcd
 def guesses(problem: ApproximateGCD, goal: Goal) -> tuple[float, float]:
     """log2 of the values of r to try, and the chance that they suffice. Any prime is a hit."""
     if not problem.exact:
-        raise NotApplicableError("it needs an exact x0: without one, noise-products takes its place")
+        raise NotApplicableError(
+            "it needs an exact x0: without one, noise-products takes its place"
+        )
     if goal.every_prime:
         return problem.rho + 1, 1
     parts = problem.primes + 1

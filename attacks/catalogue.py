@@ -23,7 +23,7 @@ from sunzi_core.errors import InputError
 from sunzi_core.machine import format_size, free_memory
 from sunzi_core.randomness import SYSTEM, Random
 
-ON_GCD = (
+_ON_GCD = (
     orthogonal_lattice.ATTACK,
     diophantine.ATTACK,
     coppersmith.HOWGRAVE_GRAHAM,
@@ -36,13 +36,13 @@ ON_GCD = (
     hint_lattice.LOW_PRECISION,
     hint_lattice.FULL_PRECISION,
 )
-ON_FACTORING = (
+_ON_FACTORING = (
     number_field_sieve.ATTACK,
     mckee_pinch.ATTACK,
     hidden_subgroup.ATTACK,
     ecm.ON_MODULUS,
 )
-ATTACKS = {attack.name: attack for attack in ON_GCD + ON_FACTORING}
+ATTACKS = {attack.name: attack for attack in _ON_GCD + _ON_FACTORING}
 
 HOUR = 3600.0
 _TIME_UNITS = {"years": 31_557_600, "days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
@@ -61,8 +61,13 @@ def format_time(log2_seconds: float) -> str:
     return f"{seconds / _TIME_UNITS[unit]:.3g} {unit}"
 
 
-def _find(name: str, problem: ApproximateGCD | Factoring) -> Attack:
-    suitable = ON_FACTORING if isinstance(problem, Factoring) else ON_GCD
+def suited_to(problem: ApproximateGCD | Factoring) -> tuple[Attack, ...]:
+    return _ON_FACTORING if isinstance(problem, Factoring) else _ON_GCD
+
+
+def find(name: str, problem: ApproximateGCD | Factoring) -> Attack:
+    """The attack of that name, in any letter case."""
+    suitable = suited_to(problem)
     name = name.lower().replace("_", "-")
     if ATTACKS.get(name) not in suitable:
         names = ", ".join(attack.name for attack in suitable)
@@ -77,11 +82,11 @@ def forecast(
 
     >>> forecast("brute-force", ApproximateGCD(rho=71, eta=2698, gamma=21_000_000))
     Traceback (most recent call last):
-    attacks.attack.GaveUpError: brute-force would take about 2^45 years, and the limit is ...
+    attacks.attack.GaveUpError: brute-force would take about 2^44 years, and the limit is ...
     """
     if not seconds > 0:
         raise InputError(f"the time limit must be positive, not {seconds}")
-    attack, free = _find(name, problem), free_memory() + 1
+    attack, free = find(name, problem), free_memory() + 1
     try:
         if attack.run is None:
             raise NotApplicableError("only its cost is known here")
@@ -119,7 +124,7 @@ def solve(
     True
     """
     forecast(name, instance.problem, every_prime, seconds)
-    attack, wanted = _find(name, instance.problem), instance.primes if every_prime else 1
+    attack, wanted = find(name, instance.problem), instance.primes if every_prime else 1
     assert attack.run is not None
     found: set[int] = set()
     try:

@@ -8,10 +8,11 @@ What counts is the least lattice whose determinant is small enough for a real re
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from itertools import combinations_with_replacement
-from math import comb, prod
+from math import comb
 
 import gmpy2
 import numpy as np
@@ -21,6 +22,7 @@ from attacks.attack import Attack, Cost, Goal, NotApplicableError
 from attacks.fitted import CONSTANTS
 from attacks.instances import GCDInstance
 from attacks.problems import ApproximateGCD
+from sunzi_core import sage
 
 Shape = tuple[int, int, int]  # m samples, degree t, multiplicity k
 
@@ -49,7 +51,7 @@ def _plan(several: bool, problem: ApproximateGCD) -> tuple[Shape, reduction.Plan
     m, t, k, d, power = _shapes(several)
     root = problem.rho * t * m / (m + 1) + problem.gamma * power / d  # of the determinant
     quality = (k * (problem.eta - 1) - reduction.margin(d) - root) / d
-    quality[d < 1.5 * problem.primes] = 0
+    quality[d * t / (t + m) < problem.primes] = 0  # too few monomials to tell the primes apart
     plan = reduction.cheapest(d, k * problem.gamma, quality, CONSTANTS[_name(several)])
     return (int(m[plan.index]), int(t[plan.index]), int(k[plan.index])), plan
 
@@ -72,7 +74,7 @@ def run(several: bool, instance: GCDInstance, goal: Goal) -> Iterator[int]:
     for monomial in monomials:
         # Only k factors need vanish. Plain variables for the rest keep the entries below x0^k.
         vanishing, plain = monomial[:k], monomial[k:]
-        terms = Counter({plain: prod([instance.x0] * (k - len(vanishing)), start=1)})
+        terms = Counter({plain: gmpy2.mpz(instance.x0) ** (k - len(vanishing))})
         for i in vanishing:
             terms, previous = Counter(), terms
             for term, coefficient in previous.items():
@@ -80,9 +82,16 @@ def run(several: bool, instance: GCDInstance, goal: Goal) -> Iterator[int]:
                 terms[tuple(sorted((*term, i)))] -= coefficient
         rows.append([terms[column] for column in monomials])
     degrees = [len(monomial) for monomial in monomials]
-    for point in reduction.small_roots(rows, degrees, instance.rho, instance.primes, plan.block):
-        multiples = [x - r for x, r in zip(xs, point[1:], strict=False)]
-        yield from instance.secret_in(gmpy2.gcd(instance.x0, *multiples))
+    prime = int(gmpy2.next_prime(1 << instance.rho + 64))
+    space = reduction.root_space(rows, degrees, instance.rho, instance.primes, plan.block, prime)
+    # Multiplying by R_0 is a linear map on that space, and its eigenvalues are the primes' noises.
+    values = sage.matrix(sage.GF(prime), space)
+    column = {monomial: i for i, monomial in enumerate(monomials)}
+    lower = [monomial for monomial in monomials if len(monomial) < t]
+    before, after = (values[:, [column[r + c] for c in lower]] for r in ((), (0,)))
+    with suppress(ValueError):  # there is no such map if the reduction fell short
+        for r in before.solve_left(after).charpoly().roots(multiplicities=False):
+            yield from instance.secret_in(gmpy2.gcd(instance.x0, xs[0] - int(r.lift_centered())))
 
 
 _FORMULA = "d³·(kγ + d), for the least d = C(t+m, m) with det^(1/d)·δ^d < 2^(kη)"

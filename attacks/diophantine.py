@@ -7,7 +7,6 @@ orthogonal one, and needs the same dimension.
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain, combinations
 
 from gmpy2 import mpz
 
@@ -29,9 +28,7 @@ def attempt(instance: GCDInstance, goal: Goal) -> Iterator[int]:
     rows = [[1 << instance.rho, *xs]]
     rows += [[0] + [x0 * (i == j) for j in range(len(xs))] for i in range(len(xs))]
     qs = [mpz(row[0]) >> instance.rho for row in reduction.reduce(rows, plan.block)]
-    qs = qs[: instance.primes]
-    # Reduction may return the sum or difference of two primes' vectors in place of one of them.
-    for q in chain(qs, (a + sign * b for a, b in combinations(qs, 2) for sign in (1, -1))):
+    for q in orthogonal_lattice.with_sums(qs[: instance.primes]):
         if q:
             yield from instance.secret_in((abs(x0) + abs(q) // 2) // abs(q))
 

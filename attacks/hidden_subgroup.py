@@ -39,7 +39,7 @@ def run(instance: FactoringInstance, goal: Goal) -> Iterator[int]:
     def powers(base: mpz, first: mpz) -> list[mpz]:
         return list(accumulate(repeat(base, degree - 1), lambda a, b: a * b % n, initial=first))
 
-    leap = pow(instance.h, degree, n)
+    leap = gmpy2.powmod(instance.h, degree, n)
     babies, giants = powers(instance.h, mpz(1)), powers(leap, leap)
     ring = sage.PolynomialRing(sage.Zmod(int(n)), "X")
     polynomial = sage.prod(ring([-int(baby), 1]) for baby in babies)

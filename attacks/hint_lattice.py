@@ -34,7 +34,7 @@ def _plan(full: bool, problem: ApproximateGCD, goal: Goal) -> tuple[int, int, Co
     if full or goal.every_prime:
         targets, kept = np.array([float(problem.primes)]), np.array([float(problem.box)])
     else:  # Of k primes, one is expected to survive if a share k^(−1/14) of each box is kept.
-        targets = reduction.SIZES[reduction.SIZES <= problem.primes]
+        targets = reduction.SIZES[problem.primes >= reduction.SIZES]
         kept = np.maximum(problem.box * targets ** (-1 / problem.boxes), 1)
     unknowns = targets + problem.boxes * (kept - 1)
     # A hint has only γ bits to give. Granting more keeps a larger γ from looking less secure.
@@ -81,7 +81,7 @@ def _solve(
     base = sum(box[0] for box in boxes)
     items = [u + base for u in firsts] + [u - box[0] for box in boxes for u in box[1:]]
     needed = ceil(_bits_needed(len(items)))
-    wanted, columns, widths = max(needed, hint.kappa * full), [], []
+    wanted, columns, widths = max(needed, hint.kappa * full), [], list[int]()
     for c, precision in _multipliers(instance, hint):
         if (width := min(precision, wanted - sum(widths))) > 0:
             shift = hint.kappa - width
@@ -90,11 +90,14 @@ def _solve(
         if sum(widths) == wanted:
             break
     if sum(widths) < needed:
-        raise GaveUpError(f"it needs {needed} bits of precision, and the samples give {sum(widths)}")
+        raise GaveUpError(
+            f"it needs {needed} bits of precision, and the samples give {sum(widths)}"
+        )
     n, k = len(items), len(columns)
     rows = [[i == j for j in range(n)] + [column[i] for column in columns] for i in range(n)]
     rows += [[0] * n + [(i == j) << width for j in range(k)] for i, width in enumerate(widths)]
-    short = [v[:n] for v in reduction.reduce(rows) if np.dot(v[:n], v[:n]) <= 4 * len(boxes) + 8]
+    longest = (4 * len(boxes) + 8) * (1 + k)  # squared: a few choices, and each column's rounding
+    short = [v[:n] for v in reduction.reduce(rows) if sum(x * x for x in v) <= longest]
     # The short vectors mix the slots' choices. Echelon form parts them by their first entries.
     for v in sage.matrix(sage.ZZ, len(short), n, short).echelon_form(algorithm="pari"):
         p = hint.prime(sum(int(count) * u for count, u in zip(v, items, strict=True) if count))

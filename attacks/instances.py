@@ -44,7 +44,9 @@ class Hint:
         if len({len(box) for box in boxes}) != 1:
             raise InputError("the hint needs secret boxes, all of the same size")
         if not 0 <= self.kappa - max((u.bit_length() for u in sum(boxes, ())), default=0) + 1 < 64:
-            raise InputError(f"the hint's entries should have about kappa + 1 = {self.kappa + 1} bits")
+            raise InputError(
+                f"the hint's entries should have about kappa + 1 = {self.kappa + 1} bits"
+            )
 
     def prime(self, total: mpz) -> mpz:
         """The p for which a sum of entries is 2^κ/p."""
@@ -77,7 +79,9 @@ class GCDInstance:
         if len(self.samples) < 1 + (self.x0 is None):
             raise InputError("an instance needs two samples, or x0 and one sample")
         if self.hint and len(self.hint.first) != self.problem.primes:
-            raise InputError(f"the hint's first box needs {self.primes} entries, one for each prime")
+            raise InputError(
+                f"the hint's first box needs {self.primes} entries, one for each prime"
+            )
         _ = self.problem  # which checks the sizes
 
     @cached_property
@@ -85,7 +89,9 @@ class GCDInstance:
         gamma = (max(map(abs, self.samples)) if self.x0 is None else self.x0).bit_length()
         hint = (len(self.hint.boxes[0]), len(self.hint.boxes)) if self.hint else ()
         exact = self.x0 is not None
-        return ApproximateGCD(self.rho, self.eta, gamma, self.primes, exact, self.factor_bits, *hint)
+        return ApproximateGCD(
+            self.rho, self.eta, gamma, self.primes, exact, self.factor_bits, *hint
+        )
 
     def is_secret(self, p: mpz) -> bool:
         """Whether p has η bits, divides x0, and leaves every sample within the noise."""
@@ -196,7 +202,9 @@ def _cofactor(bits: int, factor_bits: int | None, rng: Random) -> mpz:
 def _hint(problem: ApproximateGCD, primes: list[mpz], rng: Random) -> Hint:
     kappa = max(problem.gamma, 2 * problem.eta) + GUARD_BITS
     boxes = [[rng.bits(kappa + 1) for _ in range(problem.box or 0)] for _ in range(problem.boxes)]
-    first = [(mpz(1) << kappa) // p - sum(box[rng.below(len(box))] for box in boxes) for p in primes]
+    first = [
+        (mpz(1) << kappa) // p - sum(box[rng.below(len(box))] for box in boxes) for p in primes
+    ]
     return Hint(kappa, [gmpy2.f_mod_2exp(u, kappa + 1) for u in first], boxes)
 
 

@@ -6,9 +6,12 @@ Enough such u determine r, and then p = gcd(x_i − r_i).
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import combinations
 from math import prod
+from typing import Any
 
 import gmpy2
+import numpy as np
 
 from attacks import reduction
 from attacks.attack import Attack, Cost, Goal, Run
@@ -21,13 +24,19 @@ def plan(problem: ApproximateGCD, constant: float) -> reduction.Plan:
     """The lattice in which ℓ directions, each 2^(η−ρ) long, stand out from all the others."""
     gap, primes = problem.eta - problem.rho, problem.primes
     # With few more samples than primes, the primes' noise vectors could not be told apart.
-    d = reduction.SIZES[reduction.SIZES >= 1.5 * primes + 2]
+    d = reduction.SIZES[1.5 * primes + 2 <= reduction.SIZES]
     others = (problem.gamma - primes * gap) / (d - primes)
     return reduction.cheapest(d, problem.gamma, (gap - reduction.margin(d) - others) / d, constant)
 
 
 def cost(problem: ApproximateGCD, goal: Goal) -> Cost:
     return plan(problem, CONSTANTS["orthogonal-lattice"]).cost
+
+
+def with_sums(vectors: Any) -> Iterator[Any]:
+    """Reduction may return the sum or difference of two primes' vectors in place of one of them."""
+    yield from vectors
+    yield from (a + sign * b for a, b in combinations(vectors, 2) for sign in (1, -1))
 
 
 def peel(attempt: Run, instance: GCDInstance, goal: Goal) -> Iterator[int]:
@@ -50,12 +59,18 @@ def attempt(instance: GCDInstance, goal: Goal) -> Iterator[int]:
     rows = [[x] + [-(i == j) for j in range(m)] for i, x in enumerate(xs)]
     if instance.x0 is not None:
         rows.append([instance.x0] + [0] * m)
-    degrees = [0] + [1] * m
-    for _, *noise in reduction.small_roots(
-        rows, degrees, instance.rho, instance.primes, chosen.block
-    ):
-        multiples = [x - r for x, r in zip(xs[:8], noise, strict=False)]
-        yield from instance.secret_in(gmpy2.gcd(instance.x0 or 0, *multiples))
+    # The first few coordinates of each (1, r) are enough. Modulo a large prime they are still by
+    # far the shortest vectors in their span, once the 1 is weighted like the noise.
+    rho, primes = instance.rho, instance.primes
+    width = min(m + 1, 2 * primes + 8)
+    prime = int(gmpy2.next_prime(1 << (rho + width + 16) * width // max(width - primes - 1, 1)))
+    space = reduction.root_space(rows, [0] + [1] * m, rho, primes, chosen.block, prime)
+    basis = reduction.modular_span([v[:width] for v in space], prime)
+    points = np.array(reduction.reduce([[v[0] << rho, *v[1:]] for v in basis])[:primes], object)
+    for one, *noise in with_sums(points):
+        if abs(sign := one >> rho) == 1:
+            multiples = [x - sign * r for x, r in zip(xs[:8], noise, strict=False)]
+            yield from instance.secret_in(gmpy2.gcd(instance.x0 or 0, *multiples))
 
 
 ATTACK = Attack(

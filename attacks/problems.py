@@ -6,7 +6,7 @@ from typing import Any
 from sunzi_core.errors import InputError
 from sunzi_core.integers import in_range
 
-MAX_SIZE = 1 << 48
+MAX_SIZE = 1 << 100
 
 
 def check_sizes(problem: Any, **least: int) -> None:
@@ -73,10 +73,13 @@ class Factoring:
     subgroup_bits: int | None = None
 
     def __post_init__(self) -> None:
-        given = {name: 2 for name in ("shared_bits", "subgroup_bits") if vars(self)[name] is not None}
+        given = {
+            name: 2 for name in ("shared_bits", "subgroup_bits") if vars(self)[name] is not None
+        }
         check_sizes(self, modulus_bits=16, **given)
-        if (used := (self.shared_bits or 0) + (self.subgroup_bits or 0)) > self.modulus_bits // 2:
-            raise InputError(
-                f"u and the subgroup take {used} bits, which do not fit in a prime of a "
-                f"{self.modulus_bits}-bit modulus"
-            )
+        for name, what in (("shared_bits", "u"), ("subgroup_bits", "the subgroup")):
+            if (bits := vars(self)[name] or 0) >= self.modulus_bits // 2:
+                raise InputError(
+                    f"{what} has {bits} bits, too many for a prime of a "
+                    f"{self.modulus_bits}-bit modulus"
+                )

@@ -5,14 +5,12 @@ Every lattice attack lists the lattices that it could build, each with the worst
 and `cheapest` costs them all. There is no search that could stop at a local minimum.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, combinations
 from math import log2
 from typing import Any
 
 import numpy as np
-from gmpy2 import mpz, next_prime
 from numpy.typing import NDArray
 
 from attacks.attack import Cost, NotApplicableError
@@ -26,8 +24,9 @@ LLL = 2  # its block size
 LLL_QUALITY = log2(1.021)
 BKZ20_QUALITY = log2(1.013)
 
-# Every size up to 256, then steps of half a percent.
-SIZES = np.unique(np.concatenate([np.arange(1, 256), np.round(2 ** np.arange(8, 50, 1 / 128))]))
+# Every size up to 256, then steps of half a percent; past any real lattice, of 4%.
+_EXPONENTS = np.concatenate([np.arange(8, 24, 1 / 128), np.arange(24, 112, 1 / 16)])
+SIZES = np.concatenate([np.arange(1, 256), np.round(2**_EXPONENTS)])
 
 _large = np.arange(50.0, 4000)  # where Chen's formula for δ holds
 _BLOCKS = np.concatenate([[LLL, 20], _large])
@@ -53,22 +52,24 @@ def cheapest(dimensions: Floats, bits: Floats | float, quality: Floats, constant
     """Cost lattices with entries of `bits` bits, each reduced to `quality` or better.
 
     LLL in the style of flatter (Ryan and Heninger, 2023) takes 2^constant·d³·(bits + d) cycles.
-    BKZ adds 8d calls to a sieve, at 2^(0.292β + 16.4) each.
+    BKZ takes as long again, and 8d calls to a sieve at 2^(0.292β + 16.4) each.
     """
-    steps = np.searchsorted(-_QUALITIES, -quality)
+    steps = np.searchsorted(-_QUALITIES, -np.asarray(quality, float))
     blocks = _BLOCKS[np.minimum(steps, len(_BLOCKS) - 1)]
     lll = constant + np.log2(dimensions**3 * (bits + dimensions))
-    bkz = np.where(blocks > LLL, np.log2(8 * dimensions) + 0.292 * blocks + 16.4, -np.inf)
+    bkz = np.logaddexp2(lll + 1, np.log2(8 * dimensions) + 0.292 * blocks + 16.4)
     possible = (steps < len(_BLOCKS)) & (blocks <= dimensions)
     if not possible.any():
         raise NotApplicableError("no lattice has short enough vectors, even with blocks of 4000")
-    cycles = np.where(possible, np.logaddexp2(lll, bkz), np.inf)
+    cycles = np.where(possible, np.where(blocks > LLL, bkz, lll), np.inf)
     i = int(np.argmin(cycles))
     dimension, block = int(dimensions[i]), int(blocks[i])
     basis = log2(dimension * (np.broadcast_to(bits, dimensions.shape)[i] + 64.0 * dimension))
     method = "LLL" if block == LLL else f"BKZ-{block}"
     detail = f"{method} in dimension {dimension}"
-    return Plan(i, dimension, block, Cost(float(cycles[i]), max(basis + 2, 0.2075 * block), 1, detail))
+    return Plan(
+        i, dimension, block, Cost(float(cycles[i]), max(basis + 2, 0.2075 * block), 1, detail)
+    )
 
 
 def margin(dimensions: Floats) -> Floats:
@@ -99,35 +100,31 @@ def reduce(rows: Rows, block: int = LLL) -> list[list[int]]:
         rows = _columns(_to_pari(rows).mattranspose().qflll(3))
         if block == LLL:
             return rows
-    basis = fpylll.LLL.reduction(fpylll.IntegerMatrix.from_matrix([list(map(int, r)) for r in rows]))
+    basis = fpylll.LLL.reduction(
+        fpylll.IntegerMatrix.from_matrix([list(map(int, r)) for r in rows])
+    )
     if block > LLL:
         settings = fpylll.BKZ.Param(block, max_loops=8)
         fpylll.BKZ.reduction(basis, settings, float_type="mpfr", precision=max(100, len(rows)))
     return [list(row) for row in basis]
 
 
-def small_roots(
-    rows: Rows, degrees: Sequence[int], rho: int, roots: int, block: int
-) -> Iterator[list[mpz]]:
-    """Candidates for the values of the first few monomials, at roots below 2^ρ.
+def root_space(
+    rows: Rows, degrees: Sequence[int], rho: int, roots: int, block: int, prime: int
+) -> list[list[int]]:
+    """Modulo `prime`, a basis of the span of the monomials' values at some roots below 2^ρ.
 
-    The rows are polynomials that vanish, modulo a secret, at each of `roots` points. The columns
-    are monomials of the given degrees, the constant first. Once reduced, all but `roots` of the
-    polynomials are so small that they vanish over the integers, so the points span their kernel.
+    The rows are polynomials that vanish, modulo a secret, at each of `roots` points, and the
+    columns are monomials of the given degrees. Once reduced, all but `roots` of the polynomials are
+    so small that they vanish over the integers, so the points span their kernel. To take that
+    kernel exactly would cost more than the reduction.
     """
     shifts = [rho * degree for degree in degrees]
     short = reduce([[c << s for c, s in zip(row, shifts, strict=True)] for row in rows], block)
     vanishing = [[c >> s for c, s in zip(row, shifts, strict=True)] for row in short[:-roots]]
-    # An exact kernel would cost more than the reduction did. Take it modulo a prime, on a few
-    # coordinates, where the points are still by far the shortest vectors.
-    width = min(len(shifts), 2 * roots + 8)
-    shifts, spare = shifts[:width], max(width - roots - 1, 1)
-    prime = int(next_prime(1 << (max(shifts) + width + 16) * width // spare))
-    kernel = (_to_pari(vanishing) * sage.pari.Mod(1, prime)).matker().lift()
-    basis = _columns(_to_pari([v[:width] for v in _columns(kernel)]).mattranspose().mathnfmodid(prime))
-    weights = np.array([1 << max(shifts) - s for s in shifts], object)
-    points = np.array(reduce((np.array(basis, object) * weights).tolist())[:roots], object) // weights
-    pairs = (a + sign * b for a, b in combinations(points, 2) for sign in (1, -1))
-    for point in chain(points, pairs):
-        if abs(point[0]) == 1:
-            yield [mpz(value * point[0]) for value in point]
+    return _columns((_to_pari(vanishing) * sage.pari.Mod(1, prime)).matker().lift())
+
+
+def modular_span(rows: Rows, prime: int) -> list[list[int]]:
+    """A basis of the integer vectors that lie in the rows' span modulo `prime`."""
+    return _columns(_to_pari(rows).mattranspose().mathnfmodid(prime))

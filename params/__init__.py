@@ -1,5 +1,31 @@
-"""Published parameter sets, the estimator, and the search that chooses parameters."""
+"""Published parameter sets, the estimator, and the search that chooses parameters.
 
+`docs/estimator.md` is the manual.
+"""
+
+from params.estimator import estimate
+from params.keys import instance_of, recover_key
+from params.plots import plot, sweep
+from params.posed import DGKSizes
 from params.published import LARGE, MEDIUM, SMALL, TOY
+from params.results import Estimate
+from params.search import choose, choose_dgk
+from params.sets import load, save
 
-__all__ = ["LARGE", "MEDIUM", "SMALL", "TOY"]
+__all__ = [
+    "LARGE",
+    "MEDIUM",
+    "SMALL",
+    "TOY",
+    "DGKSizes",
+    "Estimate",
+    "choose",
+    "choose_dgk",
+    "estimate",
+    "instance_of",
+    "load",
+    "plot",
+    "recover_key",
+    "save",
+    "sweep",
+]

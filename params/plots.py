@@ -1,0 +1,61 @@
+"""Security against any one parameter, as estimates and as a plot."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import fields, replace
+from math import nan
+from pathlib import Path
+from typing import Any
+
+from attacks.files import check_names
+from params.estimator import as_subject, estimate
+from params.results import Estimate
+from sunzi_core.errors import InputError
+from sunzi_core.files import PathLike, writing
+
+_PICTURES = ("png", "svg", "pdf")
+
+
+def sweep(
+    parameters: Any, name: str, values: Iterable[int], model: str = "current", **options: Any
+) -> list[Estimate]:
+    """An estimate for each value of one parameter. `options` are those of `estimate`.
+
+    >>> [e.cheapest for e in sweep("toy", "box", [10, 100])]
+    ['hint-mitm', 'chen-nguyen']
+    """
+    subject: Any = as_subject(parameters)
+    check_names([name], [field.name for field in fields(subject)], ())
+    return [estimate(replace(subject, **{name: value}), model, **options) for value in values]
+
+
+def plot(estimates: Sequence[Estimate], name: str, path: PathLike | None = None) -> Any:
+    """A Matplotlib figure of a sweep of `name`, a line per attack, saved if given a path.
+
+    >>> plot(sweep("small", "rho", range(20, 60, 10)), "rho").axes[0].get_xlabel()
+    'rho'
+    """
+    from matplotlib.figure import Figure
+
+    if not estimates:
+        raise InputError("there are no estimates to plot")
+    check_names([name], [field.name for field in fields(estimates[0].parameters)], ())
+    xs = [float(getattr(e.parameters, name)) for e in estimates]
+    figure = Figure(figsize=(8, 5), layout="constrained")
+    axes = figure.subplots()
+    security = [e.security for e in estimates]
+    axes.plot(xs, security, color="0.8", linewidth=7, label="security")
+    for attack in dict.fromkeys(attack for e in estimates for attack in e.costs):
+        cycles = [e.costs[attack].log2_cycles if attack in e.costs else nan for e in estimates]
+        axes.plot(xs, cycles, marker=".", label=attack.replace("$", r"\$"))
+    axes.set(xlabel=name, ylabel="log2 cycles", ylim=(min(security) - 5, max(security) + 30))
+    axes.set_title(f"model: {estimates[0].model}, version {estimates[0].version}")
+    if 0 < 50 * min(xs) < max(xs):
+        axes.set_xscale("log")
+    figure.legend(loc="outside right center")
+    if path is not None:
+        kind = Path(path).suffix.lower().lstrip(".")
+        if kind not in _PICTURES:
+            raise InputError(f"a plot's name must end in .{', .'.join(_PICTURES)}: {path} does not")
+        with writing(path) as file:
+            figure.savefig(file, format=kind)
+    return figure
