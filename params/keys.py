@@ -11,23 +11,33 @@ import attacks
 from attacks import ApproximateGCD, Cost, GCDInstance, Hint
 from attacks.catalogue import HOUR, find
 from attacks.instances import centred
-from dghv import Parameters, PublicKey, SecretKey, noise
+from dghv import Parameters, PublicKey, SecretKey
 from params.posed import gcd_problem
 from sunzi_core import sage
+from sunzi_core.errors import InputError
 from sunzi_core.machine import chunks, require_memory
 
 # These need few samples, and pay for every bit of noise. The others need many.
 _ON_NOISE = ("brute-force", "chen-nguyen", "howgrave-graham")
 
 
+def _unit_moduli(p: Parameters) -> tuple[int, ...]:
+    """The moduli of the elements that encrypt 1 in one slot: the x′_i, or else the first σ_i."""
+    if not (p.tau or p.box):
+        raise InputError("this key holds no encryptions at all, so there is nothing to attack")
+    return p.slot_moduli if p.tau else (p.key_modulus,) * p.slots
+
+
 def _noise_bits(p: Parameters, quiet: bool) -> int:
-    """The bits of Q·r + m in the x′_i and σ_i, or else in the x_i as well."""
-    bits = noise.secret_encryption(p).bit_length()
-    return bits if quiet else bits + p.zero_noise_bits - p.rho
+    """The bits of Q·r + m in those elements or, if not `quiet`, in the σ_i and the x_i as well."""
+    bounds = [max(_unit_moduli(p)) << p.rho]
+    if not quiet:
+        bounds += [p.key_modulus << p.rho, (p.largest_modulus << p.zero_noise_bits) * bool(p.tau)]
+    return (max(bounds) - 1).bit_length()
 
 
 def instance_of(public: PublicKey, *, quiet: bool = False, hint: bool = True) -> GCDInstance:
-    """A key as plain integers, with samples enough for a lattice or, if `quiet`, only the x′_i.
+    """A key as plain integers, with samples enough for a lattice or, if `quiet`, one per slot.
 
     >>> from dghv import keygen
     >>> from params import choose
@@ -37,8 +47,9 @@ def instance_of(public: PublicKey, *, quiet: bool = False, hint: bool = True) ->
     """
     p, key = public.parameters, public.elements
     hint = hint and bool(p.box)
-    parts = [key.units] if quiet else [key.units, *islice(key.sigmas.values(), 1), key.zeros]
-    count = min(sum(map(len, parts)), 3 * p.gamma // (p.eta - p.rho) + 2 * p.slots + 64)
+    parts = [key.units, *([public.encrypted_subsets()] if p.box else []), key.zeros]
+    wanted = p.slots if quiet else 3 * p.gamma // (p.eta - p.rho) + 2 * p.slots + 64
+    count = min(sum(map(len, parts)), wanted)
     require_memory((count + hint * p.hint_size) * p.gamma / 8, "this key, written out,")
     x0 = mpz(public.x0)
     elements = chain.from_iterable((part[i] for i in range(len(part))) for part in parts)
@@ -53,7 +64,7 @@ def instance_of(public: PublicKey, *, quiet: bool = False, hint: bool = True) ->
 def _posed_to(name: str, p: Parameters) -> tuple[str, ApproximateGCD]:
     """The attack's own name, and the problem that it will be given."""
     name = find(name, gcd_problem(p)).name
-    if name in _ON_NOISE and p.moduli:
+    if name in _ON_NOISE and max(_unit_moduli(p)) > 2:
         return name, replace(gcd_problem(p), primes=1)
     return name, replace(gcd_problem(p), rho=_noise_bits(p, name in _ON_NOISE))
 
@@ -80,11 +91,11 @@ def recover_key(name: str, public: PublicKey, seconds: float = HOUR) -> SecretKe
     name, problem = _posed_to(name, p)
     instance = instance_of(public, quiet=name in _ON_NOISE, hint=name.startswith("hint"))
     x0, units = mpz(public.x0), instance.samples[: p.slots]
-    if problem.primes == p.slots:
+    if problem.rho > p.rho:
         primes = attacks.solve(name, instance, seconds=seconds)
     else:  # Dividing by Q_j takes its bits out of the noise, but for slot j alone.
         primes = []
-        for j, q in enumerate(p.slot_moduli):
+        for j, q in enumerate(_unit_moduli(p)):
             samples = [(x - (i == j)) * gmpy2.invert(q, x0) % x0 for i, x in enumerate(units)]
             alone = GCDInstance(p.rho, p.eta, [samples.pop(j), *samples], x0)
             primes += attacks.solve(name, alone, seconds=seconds)
@@ -98,7 +109,7 @@ def _secret_key(public: PublicKey, primes: list[int], units: Sequence[mpz]) -> S
     slots = {}
     for prime in primes:
         residues = [centred(x, mpz(prime)) for x in checks]
-        for j, q in enumerate(p.slot_moduli):
+        for j, q in enumerate(_unit_moduli(p)):
             if all(r % q == (i == j) for i, r in enumerate(residues)):
                 slots[j] = sage.ZZ(prime)
     if len(set(slots.values())) < p.slots:

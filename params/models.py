@@ -21,6 +21,7 @@ from attacks import (
 )
 from attacks.catalogue import suited_to
 from sunzi_core.errors import InputError
+from sunzi_core.moduli import sieve_security
 
 Problem = ApproximateGCD | Factoring
 
@@ -70,7 +71,7 @@ def _steps(count: Callable[[Factoring], float]) -> Callable[[Factoring, Goal], C
 
 
 def _rated_sieve(problem: Factoring, goal: Goal) -> Cost:
-    rating = number_field_sieve.strength(problem.modulus_bits)
+    rating = sieve_security(problem.modulus_bits)
     return replace(number_field_sieve.cost(problem, goal), log2_cycles=rating)
 
 

@@ -10,12 +10,12 @@ import gmpy2
 
 import dghv
 from attacks import ApproximateGCD, Factoring, Goal, NotApplicableError
-from attacks.number_field_sieve import strength
 from attacks.problems import check_sizes
 from dghv.noise import Constraint
 from dghv.parameters import BOXES
 from params.models import PAPER, Model, Problem, hint_rule
 from sunzi_core.integers import in_range
+from sunzi_core.moduli import sieve_security
 
 LATTICES = ("orthogonal-lattice", "diophantine", "howgrave-graham", "cohn-heninger")
 MAX_DGK_SLOTS = 4096
@@ -40,7 +40,7 @@ class DGKSizes:
     def __post_init__(self) -> None:
         check_sizes(self, modulus_bits=16, slots=1, bits=1)
         if self.subgroup_bits is None:
-            rating = 16 * round(strength(self.modulus_bits) / 16)
+            rating = 16 * round(sieve_security(self.modulus_bits) / 16)
             object.__setattr__(
                 self, "subgroup_bits", max(min(2 * rating, self.modulus_bits // 4), 2)
             )

@@ -49,7 +49,7 @@ def from_fields(given: Mapping[str, Any]) -> Parameters:
     values = files.normalise(given.items())
     files.check_names(values, [field.name for field in fields(Parameters)], ("rho", "eta", "gamma"))
     for name, value in values.items():
-        if name == "variant":
+        if name in ("variant", "recryption"):
             values[name] = str(value).lower()
         else:
             values[name] = (files.numbers if name == "moduli" else files.number)(value, name)
