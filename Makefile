@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+EXTRAS := passagemath,dask,plots,seal,trees,dev
 
 IN ?= examples/sample.txt
 OUT ?= aes.out
@@ -12,13 +13,13 @@ COUNTER = $(eval COUNTER := $(shell $(PYTHON) -c 'import os; print(os.urandom(16
 endif
 endif
 
-.PHONY: setup aes bench lint test
+.PHONY: setup aes peers bench lint test
 
 setup: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[passagemath,dev]' \
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$(EXTRAS)]' \
 		--config-settings editable_mode=compat
 	touch $@
 
@@ -32,7 +33,12 @@ aes: setup
 	@printf 'To decrypt: openssl enc -d -aes-128-%s -nopad -K %s%s -in "%s"\n' \
 		$(MODE) '$(KEY)' '$(if $(COUNTER), -iv $(COUNTER))' "$$SUNZI_OUT"
 
-bench: setup
+# Other libraries to measure against. They stay out of the environment, whose pytest one breaks.
+peers: setup
+	$(BIN)/pip install --quiet --constraint constraints.txt --target .venv/peers --upgrade \
+		--requirement sunzi/bench/peers.txt
+
+bench: peers
 	$(BIN)/sunzi bench $(NAME)
 
 lint: setup

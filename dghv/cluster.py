@@ -19,7 +19,7 @@ from sunzi_core.circuits import Permutation
 from sunzi_core.errors import InputError, ResourceError
 from sunzi_core.files import PathLike
 from sunzi_core.machine import chunks
-from sunzi_core.progress import Progress, Tally
+from sunzi_core.progress import Progress
 
 _TRIES = 5  # of one layer, as workers are lost
 
@@ -141,7 +141,9 @@ class Cluster:
             if copy is None or copy.status != "finished":
                 # A copy of its own, since Dask drops all but one replica of a broadcast.
                 try:
-                    copy = self._client.scatter(kernel, [address], hash=False, timeout=self._timeout)
+                    copy = self._client.scatter(
+                        kernel, [address], hash=False, timeout=self._timeout
+                    )
                 except OSError:  # it died on the way
                     continue
             self._copies[kernel, address], workers[address] = copy, threads

@@ -1,9 +1,7 @@
 """What a parameter set costs in bytes and in time, before anything is made.
 
-Times are for one core of the machine of `docs/aes.md`, to which the constants are fitted.
+Times are for one core of the machine of `docs/aes.md`, to whose runs the constants are fitted.
 """
-
-from math import log2
 
 from dghv.compression import correction_length
 from dghv.fast import digits
@@ -14,9 +12,8 @@ from dghv.squashing import hint_length
 from sunzi_core.circuits import Circuit, Op
 from sunzi_core.machine import job_count
 
-_INTERPRETER_BYTES = 300_000_000
-_BYTES_PER_DIGIT_OF_WORKSPACE = 200  # a thread's transforms
-_AES_WIRES = 1000
+_BYTES_PER_DIGIT_OF_WORKSPACE = 180  # a thread's transforms
+_TUNING_PRODUCTS = 10_000  # a job of this many repays the time that FFTW takes to measure plans
 
 
 def ciphertext_bytes(parameters: Parameters) -> int:
@@ -36,50 +33,66 @@ def public_key_bytes(parameters: Parameters, permutations: int = 0) -> int:
     return 2 * (count * correction_length(p) + first_box) + p.gamma // 8
 
 
-def keygen_bytes(parameters: Parameters, permutations: int = 0) -> int:
-    """The memory to make a key: the key, the CRT's basis, and a batch of transforms per thread."""
+def key_pair_bytes(parameters: Parameters, permutations: int = 0) -> int:
+    """A public key, and the basis for the CRT that its secret key keeps."""
     basis = 2 * parameters.slots * correction_length(parameters)
-    work = 8 * 64 * max(digits.length(parameters.gamma), 1 << 18)
-    return public_key_bytes(parameters, permutations) + basis + job_count() * work
+    return public_key_bytes(parameters, permutations) + basis
 
 
-def evaluation_bytes(parameters: Parameters, wires: int, jobs: int | None = None) -> int:
-    """The least memory, beside the key, for a circuit that keeps this many wires alive."""
+def keygen_bytes(parameters: Parameters, permutations: int = 0, jobs: int | None = None) -> int:
+    """The memory to make a key: the pair, and a batch of corrections on each thread."""
+    batch = 2000 * correction_length(parameters) + 30 * ciphertext_bytes(parameters)
+    return key_pair_bytes(parameters, permutations) + job_count(jobs) * batch
+
+
+def evaluation_bytes(
+    parameters: Parameters, wires: int, jobs: int | None = None, batch: int = 2
+) -> int:
+    """The memory, beside the key, to keep this many wires alive and to recrypt `batch` at once."""
     length = digits.length(parameters.gamma)
     per_thread = length * _BYTES_PER_DIGIT_OF_WORKSPACE + 4 * TILE_ROWS * min(length, TILE_COLUMNS)
-    recrypting = 3 * bytes_per_ciphertext(parameters) if parameters.box else 0
+    recrypting = batch * bytes_per_ciphertext(parameters) if parameters.box else 0
     return ciphertext_bytes(parameters) * wires + job_count(jobs) * per_thread + recrypting
 
 
-def aes_bytes(parameters: Parameters, byte_wise: bool = False, jobs: int | None = None) -> int:
-    """The least memory for a whole run of AES, from key generation on."""
-    permutations, wires = (3, _AES_WIRES // 16) if byte_wise else (0, _AES_WIRES)
-    evaluating = public_key_bytes(parameters, permutations) + evaluation_bytes(
-        parameters, wires, jobs
-    )
-    return _INTERPRETER_BYTES + max(keygen_bytes(parameters, permutations), evaluating)
+def product_seconds(parameters: Parameters, tuned: bool = False) -> float:
+    """One modular product by FFT. It slows as the transforms outgrow the caches."""
+    size = max(parameters.gamma / 900_000, 0.2)
+    return 1e-5 + parameters.gamma * (3.3e-9 * size**0.22 if tuned else 4e-9 * size**0.25)
 
 
-def product_seconds(parameters: Parameters) -> float:
-    """One modular product by FFT."""
-    return 2.1e-10 * parameters.gamma * log2(parameters.gamma)
+def tuning_seconds(parameters: Parameters, job_seconds: float) -> float:
+    """The time that FFTW takes to measure its plans; 0 for a job that is too short to gain."""
+    if job_seconds < max(100, _TUNING_PRODUCTS * product_seconds(parameters)):
+        return 0
+    return 8 * max(parameters.gamma / 900_000, 1) ** 0.75
 
 
-def recryption_seconds(parameters: Parameters) -> float:
-    """One recryption in a batch."""
-    products, per_bit = (35, 4e-11) if parameters.recryption == BINARY else (5, 8e-12)
-    return (
-        products * product_seconds(parameters) + per_bit * parameters.hint_size * parameters.gamma
-    )
+def recryption_seconds(parameters: Parameters, tuned: bool = False) -> float:
+    """One more recryption in a batch."""
+    products, per_digit = (35, 4e-10) if parameters.recryption == BINARY else (5.2, 1.1e-10)
+    matrices = per_digit * parameters.hint_size * digits.length(parameters.gamma)
+    return products * product_seconds(parameters, tuned) + matrices
+
+
+def batch_seconds(parameters: Parameters) -> float:
+    """What a batch of recryptions takes whatever its size: to make the key from its seeds."""
+    calls = 0.009 if parameters.recryption == BINARY else 0.002
+    return calls + parameters.hint_size * (3e-5 + 2e-9 * digits.length(parameters.gamma))
 
 
 def seconds(parameters: Parameters, circuit: Circuit) -> float:
-    """A circuit whose recryptions are placed."""
-    return circuit.count(Op.AND) * product_seconds(parameters) + circuit.count(
-        Op.RECRYPT
-    ) * recryption_seconds(parameters)
+    """A circuit whose recryptions are placed, if they come in large batches."""
+    products = circuit.count(Op.AND) * product_seconds(parameters)
+    return products + circuit.count(Op.RECRYPT) * recryption_seconds(parameters)
 
 
-def aes_seconds(parameters: Parameters) -> float:
-    """One batch of state-wise AES on one core: 2320 recryptions and 5120 ANDs."""
-    return 2320 * recryption_seconds(parameters) + 5120 * product_seconds(parameters)
+def keygen_seconds(parameters: Parameters, permutations: int = 0, jobs: int = 1) -> float:
+    """The wall time to make a key."""
+    p = parameters
+    count = sum(p.element_counts) + (1 + permutations) * p.hint_size
+    primes = p.slots * (1e-3 + 0.15 * (p.eta / 1862) ** 3.4)
+    element = 0.8 * product_seconds(p) + 2e-10 * p.slots * correction_length(p)
+    small_primes = (p.gamma - p.slots * p.eta) * 6.5e-7 * (p.factor_bits / 192) ** 1.3
+    serial = small_primes + count * (5e-5 + 2e-6 * p.slots)
+    return serial + (primes + count * element + 2e-9 * p.slots * p.gamma) / jobs

@@ -15,7 +15,6 @@ from sunzi_core.errors import InputError
 from sunzi_core.machine import require_memory
 from sunzi_core.progress import Progress, Tally
 
-
 if TYPE_CHECKING:
     from dghv.cluster import Cluster
 
@@ -120,7 +119,7 @@ def run(
 
 def tune(key: PublicKey, seconds: float) -> None:
     """Have FFTW measure its plans, if a job of this many seconds repays the time that takes."""
-    if seconds > max(100, 30_000 * cost.product_seconds(key.parameters)):
+    if cost.tuning_seconds(key.parameters, seconds):
         key.kernel.multiplier.tune()
 
 

@@ -45,7 +45,7 @@ def keygen(
     extra = [as_permutation(order, p.slots) for order in permutations]
     if extra and not p.box:
         raise InputError("permutations are applied by recryption, and this set has no hint")
-    check_usable(p, len(extra))
+    check_usable(p, len(extra), jobs)
     orders = list(dict.fromkeys([tuple(range(p.slots)), *extra])) if p.box else []
     tally = Tally(progress, sum(p.element_counts) + len(orders) * p.hint_size)
 
@@ -85,9 +85,9 @@ def keygen(
     return public, SecretKey(public, tuple(primes), tuple(subsets))
 
 
-def check_usable(parameters: Parameters, permutations: int = 0) -> None:
+def check_usable(parameters: Parameters, permutations: int = 0, jobs: int | None = None) -> None:
     """Refuse a set whose key would not fit in memory, or would not decrypt."""
-    require_memory(cost.keygen_bytes(parameters, permutations), "this key")
+    require_memory(cost.keygen_bytes(parameters, permutations, jobs), "this key")
     for constraint in noise.constraints(parameters):
         if constraint.for_correctness and not constraint.met:
             raise InputError(

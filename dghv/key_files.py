@@ -14,7 +14,7 @@ from dghv.parameters import Parameters
 from dghv.squashing import Hint, hint_length
 from sunzi_core import container, sage
 from sunzi_core.errors import InputError
-from sunzi_core.files import PathLike, check_writable
+from sunzi_core.files import PathLike, check_folder, check_writable
 from sunzi_core.integers import from_bytes, in_range, to_bytes
 from sunzi_core.randomness import SEED_BYTES
 
@@ -26,11 +26,9 @@ def key_paths(folder: PathLike) -> tuple[Path, Path]:
     """Where `save_keys` would write, once it is sure that neither file exists."""
     folder = Path(folder)
     paths = folder / "public.key", folder / "secret.key"
-    if folder.exists():
-        for path in paths:
-            check_writable(path, key=True)
-    else:
-        check_writable(next(p for p in (folder, *folder.parents) if p.parent.exists()), key=True)
+    check_folder(folder)
+    for path in filter(Path.exists, paths):
+        check_writable(path, key=True)
     return paths
 
 

@@ -69,7 +69,9 @@ def _depth(circuit: Circuit) -> int:
     return max(circuit.run([1] * circuit.input_count, max, max, lambda depth, _: depth + 1))
 
 
-def _cuts(circuit: Circuit, parameters: Parameters, bounds: Sequence[int]) -> Iterator[frozenset[int]]:
+def _cuts(
+    circuit: Circuit, parameters: Parameters, bounds: Sequence[int]
+) -> Iterator[frozenset[int]]:
     """Places to try. A large η can do worse when every product uses it up, so less is tried too."""
     low, limit = noise.recryption(parameters), noise.limit(parameters)
     lower = (low**degree << noise.ROOM_FOR_SUMS for degree in range(2, _MOST_DEGREE))
@@ -103,8 +105,10 @@ def _noisy_wires(
     return sources, sinks
 
 
-def _minimum_cuts(circuit: Circuit, sources: list[int], sinks: list[int]) -> Iterator[frozenset[int]]:
-    """The fewest wires that meet every path of XORs from a source to a sink: the last, the first."""
+def _minimum_cuts(
+    circuit: Circuit, sources: list[int], sinks: list[int]
+) -> Iterator[frozenset[int]]:
+    """The fewest wires that meet every path of XORs from a source to a sink: late, and early."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 

@@ -13,7 +13,9 @@ from sunzi_core.sheets import read_integers
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("file", nargs="?", help="its first column is used (default: 50 random values)")
+    parser.add_argument(
+        "file", nargs="?", help="its first column is used (default: 50 random values)"
+    )
     parser.add_argument("--bits", type=int, default=128, help="a public bound: |value| <= 2^bits")
     parser.add_argument("--security", type=int, default=30)
     arguments = parser.parse_args()

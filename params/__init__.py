@@ -4,12 +4,13 @@
 """
 
 from params.estimator import estimate
+from params.fastest import choose
 from params.keys import instance_of, recover_key
 from params.plots import plot, sweep
 from params.posed import DGKSizes
 from params.published import LARGE, MEDIUM, SMALL, TOY
 from params.results import Estimate
-from params.search import choose, choose_dgk
+from params.search import choose_dgk
 from params.sets import load, save
 
 __all__ = [

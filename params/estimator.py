@@ -9,6 +9,7 @@ import dghv
 from attacks import Attack, Cost, FactoringInstance, GCDInstance, Goal, NotApplicableError
 from attacks.fitted import REACH
 from dghv import cost as dghv_cost
+from dghv.aes.predictions import predict
 from params import models
 from params.models import Problem
 from params.posed import DGKSizes, Subject, constraints, problem_of
@@ -99,9 +100,13 @@ def _predict(subject: Subject) -> dict[str, float]:
         "public_key_bytes": dghv_cost.public_key_bytes(subject),
         "memory_bytes": memory_needed(subject),
     }
-    return sizes | {"aes_seconds": dghv_cost.aes_seconds(subject)} if subject.box else sizes
+    return sizes | {"aes_seconds": predict(subject, jobs=1).evaluate} if subject.box else sizes
 
 
 def memory_needed(p: dghv.Parameters, byte_wise: bool = False, jobs: int | None = None) -> int:
     """For a whole run of AES or, if the set cannot recrypt, to make its key."""
-    return dghv_cost.aes_bytes(p, byte_wise, jobs) if p.box else dghv_cost.keygen_bytes(p)
+    return (
+        predict(p, "byte" if byte_wise else "state", jobs=jobs).memory
+        if p.box
+        else dghv_cost.keygen_bytes(p)
+    )

@@ -3,7 +3,7 @@
 import argparse
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sunzi_core.errors import InputError
 
@@ -38,16 +38,15 @@ def add_files(parser: argparse.ArgumentParser, source: str | None, target: str |
     parser.add_argument("--jobs", metavar="N", type=int, help="threads (default: one per core)")
 
 
-def parameters(arguments: argparse.Namespace, layout: str = "state") -> "Parameters":
-    """The set that --params names, or the one that --security calls for."""
+def parameters(arguments: argparse.Namespace, layout: str = "state", **wishes: Any) -> "Parameters":
+    """The set that --params names, or the one that --security and some wishes call for."""
     import params
     from params.published import byte_wise
     from sunzi_core.machine import free_memory
 
     if arguments.params is None:
-        return params.choose(
-            arguments.security, model=arguments.model, memory=free_memory()
-        ).parameters
+        wishes |= {"memory": free_memory() * 9 // 10, "byte_wise": layout == "byte"}
+        return params.choose(arguments.security, arguments.model, **wishes).parameters
     named = params.load(arguments.params)
     return byte_wise(named) if layout == "byte" else named
 

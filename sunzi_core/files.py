@@ -14,6 +14,7 @@ PathLike = str | os.PathLike[str]
 
 MAGIC = b"\x89SUNZI\r\n"
 KEY_FLAG = b"K"  # follows MAGIC in a file that holds a key
+_JSON_KEY = b'{"kty"'  # how the Paillier keys of python-paillier's pheutil start
 MAX_INPUT_BYTES = 1 << 28
 
 
@@ -51,8 +52,15 @@ def check_writable(path: PathLike, *, key: bool = False) -> None:
     if key:
         raise InputError(f"{path} exists, and a key is never written over a file")
     with path.open("rb") as file:
-        if file.read(len(MAGIC) + 1) == MAGIC + KEY_FLAG:
+        if file.read(len(MAGIC) + 1).startswith((MAGIC + KEY_FLAG, _JSON_KEY)):
             raise InputError(f"{path} holds a key, which is never overwritten")
+
+
+def check_folder(folder: PathLike) -> None:
+    """Refuse a folder that neither can be written to nor can be made."""
+    nearest = next(path for path in (Path(folder), *Path(folder).parents) if path.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"cannot write into {folder}: {nearest} is not a writable folder")
 
 
 @contextmanager

@@ -16,19 +16,16 @@ from typing import IO, TYPE_CHECKING, Any
 
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from dghv import cost, noise
-from dghv.aes import predictions
 from dghv.aes.blocks import BLOCK, Layout, check_block, counter_blocks
 from dghv.aes.checkpoint import Checkpoint
 from dghv.aes.circuits import ROUNDS, key_schedule
+from dghv.aes.predictions import predict
 from dghv.ciphertext import Ciphertext
 from dghv.evaluation import plan_for, run, tune
-from dghv.generation import check_usable
 from dghv.keys import SecretKey
 from dghv.parameters import Parameters
 from sunzi_core.errors import InputError, SunziError
 from sunzi_core.files import PathLike, check_writable, writing
-from sunzi_core.machine import require_memory
 from sunzi_core.progress import Progress, Tally, timed
 from sunzi_core.randomness import SYSTEM, Random
 
@@ -83,7 +80,9 @@ def encrypt_file(
         saved = None
         if checkpoint is not None:
             mode = job.layout.encode() + (job.counter or b"")
-            saved = Checkpoint(checkpoint, secret, key + hashlib.file_digest(data, "sha256").digest() + mode)
+            saved = Checkpoint(
+                checkpoint, secret, key + hashlib.file_digest(data, "sha256").digest() + mode
+            )
             data.seek(0)
         result = job.stream(data, size, output, saved)
         output.seek(0)
@@ -126,11 +125,14 @@ class Run:
         batches = -(-size // step)
         account = _Account(Tally(self.progress, ROUNDS * batches))
         if not self.cluster:
-            tune(self.secret.public, batches * predictions.batch_seconds(self.secret.parameters, layout))
+            whole = predict(self.secret.parameters, self.layout, batches, jobs=1)
+            tune(self.secret.public, whole.evaluate)
         for batch in range(batches):
             if len(data := source.read(step)) != min(step, size - batch * step):
                 raise InputError("the input changed while it was being encrypted")
-            counters = self.counter and counter_blocks(self.counter, batch * layout.blocks, layout.blocks)
+            counters = self.counter and counter_blocks(
+                self.counter, batch * layout.blocks, layout.blocks
+            )
             if saved and (output := saved.output(batch)):
                 account.tally.total -= ROUNDS
             else:
@@ -153,7 +155,8 @@ class Run:
     ) -> bytes:
         secret, public, seconds = self.secret, self.secret.public, account.seconds
         round_keys = [
-            k.to_bytes(BLOCK) * layout.blocks for k in key_schedule().evaluate(int.from_bytes(self.key))
+            k.to_bytes(BLOCK) * layout.blocks
+            for k in key_schedule().evaluate(int.from_bytes(self.key))
         ]
 
         def encrypted(blocks: bytes) -> list[Ciphertext]:
@@ -172,7 +175,9 @@ class Run:
         for number in range(done + 1, ROUNDS + 1):
             with timed(seconds, "evaluate"):
                 planned = plan_for(public, layout.round(number), [state])
-                (state,) = run(public, planned, [state], self.jobs, account.tally.part(1), self.cluster)
+                (state,) = run(
+                    public, planned, [state], self.jobs, account.tally.part(1), self.cluster
+                )
             state = add(state, round_keys[number])
             account.recryptions += planned.recryptions
             if saved:

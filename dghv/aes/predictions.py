@@ -1,16 +1,41 @@
 """The time and the memory of a run of AES, before its key is made."""
 
-from dataclasses import replace
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from math import log2
 
 from dghv import cost, noise
 from dghv.aes.blocks import Layout
 from dghv.aes.circuits import ROUNDS
-from dghv.parameters import Parameters
-from dghv.planning import Plan, plan
+from dghv.fast.recryption import batch_size
+from dghv.parameters import BINARY, Parameters
+from dghv.planning import plan
 from sunzi_core.machine import job_count
 
-_SERIAL = 0.06  # the share of the work that further threads do not shorten
+# What `count_recryptions` finds, by the degree of the product of recrypted bits that η holds. The
+# search takes too long to repeat for each candidate set; a test holds this table against it.
+RECRYPTIONS = {
+    "state": {2: 2320, 4: 2176, 5: 2000, 7: 1328, 14: 1168},
+    "byte": {2: 305, 4: 287, 5: 269, 7: 251, 14: 233},
+}
+
+_INTERPRETER_BYTES = 260_000_000
+_SERIAL = 0.05  # the share of an evaluation that further threads do not shorten
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """Wall times in seconds, and bytes."""
+
+    blocks_per_batch: int
+    recryptions: int  # per batch
+    keygen: float
+    evaluate: float  # all the batches
+    encrypt_and_decrypt: float
+    memory: int  # the peak
+
+    @property
+    def total(self) -> float:
+        return self.keygen + self.evaluate + self.encrypt_and_decrypt
 
 
 def without_public_encryption(parameters: Parameters) -> Parameters:
@@ -18,12 +43,60 @@ def without_public_encryption(parameters: Parameters) -> Parameters:
     return replace(parameters, tau=0)
 
 
-@lru_cache(maxsize=16)
-def plans(parameters: Parameters, layout: Layout) -> list[Plan]:
-    """The ten rounds, with their recryptions placed."""
-    fresh, rounds = noise.secret_encryption(parameters), []
-    bounds = [fresh] * layout.round(1).input_count
+def predict(
+    parameters: Parameters, layout: str = "state", batches: int = 1, jobs: int | None = None
+) -> Prediction:
+    """A run of `sunzi aes`, from key generation to decryption.
+
+    >>> from params import SMALL
+    >>> predict(SMALL).recryptions, predict(SMALL).memory < 2e9
+    (2320, True)
+    """
+    p, threads = without_public_encryption(parameters), job_count(jobs)
+    degree = (log2(noise.limit(p)) - noise.ROOM_FOR_SUMS) / log2(noise.recryption(p))
+    recryptions = min(n for least, n in RECRYPTIONS[layout].items() if least <= max(degree, 2))
+    # Per batch: S-boxes in a round, the key's permutations, and batches of recryptions.
+    sboxes, permutations = (16, 0) if layout == "state" else (1, 3)
+    passes = (43 if p.recryption == BINARY else 30) + 30 if layout == "state" else 65
+    passes = min(passes, recryptions)
+
+    def work(tuned: bool) -> float:
+        gates = 320 * sboxes * (1.15 * cost.product_seconds(p, tuned) + 4e-11 * p.gamma + 4e-5)
+        recrypting = recryptions * cost.recryption_seconds(p, tuned) + passes * cost.batch_seconds(
+            p
+        )
+        return batches * (gates + recrypting)
+
+    tuning = cost.tuning_seconds(p, work(False))
+    # Threads gain little while the arrays are so short that Python's own work dominates.
+    serial = max(_SERIAL, min(1, 8000 / p.gamma))
+    evaluate = 0.04 * sboxes + tuning + work(bool(tuning)) * (serial + (1 - serial) / threads)
+    each = (3e-9 * p.gamma + 2e-10 * p.slots**2 * p.eta / 16) / threads + 5e-6 * p.slots + 5e-5
+    crypt = (
+        batches * 8 * sboxes * (12 * each + 0.7 * cost.product_seconds(p) + 4e-8 * p.slots * p.eta)
+    )
+
+    wires = 55 * sboxes
+    memory = max(
+        cost.keygen_bytes(p, permutations, jobs),
+        cost.key_pair_bytes(p, permutations)
+        + cost.evaluation_bytes(p, wires, jobs, min(batch_size(p), 8 * sboxes)),
+    )
+    return Prediction(
+        p.slots if layout == "state" else p.slots // 16,
+        recryptions,
+        cost.keygen_seconds(p, permutations, threads),
+        evaluate,
+        crypt,
+        _INTERPRETER_BYTES + memory,
+    )
+
+
+def count_recryptions(parameters: Parameters, layout: Layout) -> int:
+    """Place the recryptions of all ten rounds, as a run does, and count them."""
+    fresh, total = noise.secret_encryption(parameters), 0
+    bounds = (fresh,) * layout.round(1).input_count
     for number in range(1, ROUNDS + 1):
-        rounds.append(plan(layout.round(number), parameters, [b + fresh for b in bounds]))
-        bounds = list(rounds[-1].output_bounds)
-    return rounds
+        planned = plan(layout.round(number), parameters, [bound + fresh for bound in bounds])
+        bounds, total = planned.output_bounds, total + planned.recryptions
+    return total

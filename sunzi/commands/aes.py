@@ -1,13 +1,19 @@
 """`sunzi aes`."""
 
 import argparse
-import sys
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from sunzi import dghv_options as options
 from sunzi.interface import Commands, Report, add_command, progress
-from sunzi_core.errors import InputError, SunziError
-from sunzi_core.files import read_bytes, writing
+from sunzi_core.errors import InputError
+from sunzi_core.files import check_folder
 from sunzi_core.progress import timed
+
+if TYPE_CHECKING:
+    from dghv import SecretKey
 
 
 def register(commands: Commands) -> None:
@@ -18,57 +24,106 @@ def register(commands: Commands) -> None:
     parser.add_argument("--counter", metavar="HEX", type=options.block, help="CTR's first block")
     parser.add_argument("--layout", choices=("state", "byte"), default="state", help="bitslicing")
     options.add_files(parser, "the file to encrypt", "its encryption, as OpenSSL would write it")
+    group = parser.add_argument_group("long runs")
+    group.add_argument("--keys", metavar="DIR", help="use the DGHV keys here, or make them here")
+    group.add_argument(
+        "--checkpoint", metavar="DIR", help="save each round here, and resume from it"
+    )
+    group.add_argument("--scheduler", metavar="ADDRESS", help="evaluate on this Dask cluster")
+    group.add_argument(
+        "--tls", nargs=3, metavar=("AUTHORITY", "CERTIFICATE", "KEY"), help="PEM files, for tls://"
+    )
 
 
 def run(arguments: argparse.Namespace) -> Report:
-    """Encrypt a file with AES-128, evaluated homomorphically under a new DGHV key."""
+    """Encrypt a file with AES-128, evaluated homomorphically under batch DGHV."""
+    _check_options(arguments)
+
+    import dghv
+    from dghv import cluster
+    from dghv.aes import modes, predictions
+    from sunzi_core.machine import job_count, require_memory
+
+    size, jobs = modes.file_size(arguments.source), job_count(arguments.jobs)
+    options.check_output(arguments)
+    secret = _stored_key(arguments)
+    if secret:
+        parameters = secret.parameters
+    else:
+        parameters = options.parameters(
+            arguments, arguments.layout, blocks=-(-size // 16), jobs=jobs
+        )
+    layout = modes.check(parameters, size, arguments.counter, arguments.layout)
+    security, statement = options.security(parameters, arguments.model)
+    seconds = {"keygen": 0.0}
+    tls = arguments.tls and cluster.TLS(*arguments.tls)
+    with (
+        cluster.connect(arguments.scheduler, tls)
+        if arguments.scheduler
+        else nullcontext() as workers
+    ):
+        if not secret:
+            require_memory(
+                predictions.predict(parameters, layout.name, jobs=jobs).memory, "this set"
+            )
+            lean = predictions.without_public_encryption(parameters)
+            with timed(seconds, "keygen"), progress("Making a key") as bar:
+                public, secret = dghv.keygen(lean, layout.permutations, jobs=jobs, progress=bar)
+            if arguments.keys:
+                dghv.save_keys(arguments.keys, public, secret)
+        with progress(f"AES at {security:.0f} bits") as bar:
+            result = modes.encrypt_file(
+                secret,
+                arguments.key,
+                arguments.source,
+                arguments.out,
+                arguments.checkpoint,
+                counter=arguments.counter,
+                layout=layout.name,
+                jobs=jobs,
+                cluster=workers,
+                progress=bar,
+            )
+
+    seconds |= result.seconds
+    fields: dict[str, Any] = {"slots": parameters.slots, "gamma": parameters.gamma}
+    fields |= {name: getattr(result, name) for name in ("blocks", "batches", "recryptions")}
+    lines = [
+        f"Wrote {size} bytes to {arguments.out}, the same as OpenSSL's.",
+        " ".join(f"{name.capitalize()}: {value}." for name, value in fields.items()),
+        "Seconds: " + ", ".join(f"{name} {time:.2f}" for name, time in seconds.items()) + ".",
+        statement,
+    ]
+    return Report(fields | {"security": security, "seconds": seconds}, "\n".join(lines))
+
+
+def _check_options(arguments: argparse.Namespace) -> None:
     if arguments.mode == "ctr" and arguments.counter is None:
         raise InputError("--mode ctr needs --counter, which must never repeat under one key")
     if arguments.mode == "ecb" and arguments.counter is not None:
         raise InputError("--counter is for --mode ctr")
-    data, counter, jobs = read_bytes(arguments.source), arguments.counter, arguments.jobs
-    options.check_output(arguments)
+    if arguments.checkpoint and not arguments.keys:
+        raise InputError("--checkpoint needs --keys: a run resumes only under the same DGHV key")
+    if arguments.tls and not arguments.scheduler:
+        raise InputError("--tls is for --scheduler")
+    for folder in filter(None, (arguments.keys, arguments.checkpoint)):
+        check_folder(folder)
 
+
+def _stored_key(arguments: argparse.Namespace) -> "SecretKey | None":
+    """The key in --keys, if there is one. It must be what the command asks for."""
     import dghv
-    from dghv.aes import modes
 
-    parameters = options.parameters(arguments, arguments.layout)
-    layout = modes.check(parameters, len(data), counter, arguments.layout, jobs)
-    security, statement = options.security(parameters, arguments.model)
-    print(f"{parameters.slots} slots, gamma {parameters.gamma}. {statement}", file=sys.stderr)
-
-    seconds: dict[str, float] = {}
-    with timed(seconds, "keygen"), progress("Making a key") as bar:
-        _, secret = dghv.keygen(parameters, layout.permutations, jobs=jobs, progress=bar)
-    with progress("AES") as bar:
-        result = modes.encrypt(
-            secret,
-            arguments.key,
-            data,
-            counter=counter,
-            layout=layout.name,
-            jobs=jobs,
-            progress=bar,
-        )
-    if result.data != modes.openssl(arguments.key, data, counter):
-        raise SunziError("the result differs from OpenSSL's, which is a fault in sunzi")
-    with writing(arguments.out) as file:
-        file.write(result.data)
-
-    seconds |= result.seconds
-    fields = {
-        "slots": parameters.slots,
-        "blocks": result.blocks,
-        "batches": result.batches,
-        "gamma": parameters.gamma,
-        "security": security,
-        "recryptions": result.recryptions,
-        "seconds": seconds,
-    }
-    lines = [
-        f"Wrote {len(data)} bytes to {arguments.out}, the same as OpenSSL's.",
-        f"Blocks: {result.blocks}. Batches: {result.batches}. Recryptions: {result.recryptions}.",
-        "Seconds: " + ", ".join(f"{name} {time:.2f}" for name, time in seconds.items()) + ".",
-        statement,
-    ]
-    return Report(fields, "\n".join(lines))
+    if not arguments.keys or not any(Path(arguments.keys).glob("*.key")):
+        if arguments.checkpoint and any(Path(arguments.checkpoint).glob("*.checkpoint")):
+            raise InputError(f"{arguments.checkpoint} was made with a key that is not in --keys")
+        return None
+    public = dghv.load_public_key(Path(arguments.keys, "public.key"))
+    if arguments.params is None:
+        suits = options.security(public.parameters, arguments.model)[0] >= arguments.security
+    else:
+        named = options.parameters(arguments, arguments.layout)
+        suits = replace(named, tau=public.parameters.tau) == public.parameters
+    if not suits:
+        raise InputError(f"the key in {arguments.keys} has other parameters than those asked for")
+    return dghv.load_secret_key(Path(arguments.keys, "secret.key"), public)

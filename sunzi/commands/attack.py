@@ -3,7 +3,8 @@
 import argparse
 import sys
 
-from sunzi.interface import Commands, Report, add_command, timed
+from sunzi.interface import Commands, Report, add_command
+from sunzi_core.progress import timed
 
 
 def register(commands: Commands) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from sunzi import dghv_options as options
 from sunzi.interface import Commands, Report, add_command, add_group, progress
+from sunzi_core.errors import InputError
 from sunzi_core.files import read_bytes, writing
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ def register(commands: Commands) -> None:
 
     parser = add_command(group, "keygen", keygen)
     options.add_set(parser)
+    parser.add_argument("--slots", metavar="K", type=int, help="with --security (default: 32)")
     parser.add_argument("--out", metavar="DIR", type=Path, required=True, help="for the two keys")
     options.add_files(parser, None, None)
 
@@ -85,10 +87,14 @@ def keygen(arguments: argparse.Namespace) -> Report:
     import dghv
     from dghv.key_files import key_paths
 
+    if arguments.slots is not None and (arguments.params or arguments.slots < 1):
+        raise InputError("--slots takes a positive number, and goes with --security")
     public_path, secret_path = map(str, key_paths(arguments.out))
     with progress("Making a key") as bar:
         public, secret = dghv.keygen(
-            options.parameters(arguments), jobs=arguments.jobs, progress=bar
+            options.parameters(arguments, slots=arguments.slots or 32),
+            jobs=arguments.jobs,
+            progress=bar,
         )
     dghv.save_keys(arguments.out, public, secret)
     text = f"Wrote {public_path} and {secret_path}."

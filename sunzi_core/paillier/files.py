@@ -4,7 +4,6 @@ import base64
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from gmpy2 import mpz
@@ -31,7 +30,6 @@ def save(item: PublicKey | SecretKey | Number, path: PathLike) -> None:
     1.5
     """
     if isinstance(item, Number):
-        _protect_key(path)
         bits = max(max(-item.low, item.high).bit_length(), _usual_bits(item.key))
         fields = {"v": str(item.rerandomize().ciphertext), "e": item.exponent}
         fields |= {"key": item.key.fingerprint, "mantissa_bits": bits}
@@ -83,14 +81,6 @@ def _usual_bits(key: PublicKey) -> int:
     At 2048 bits it holds any float, leaves room to compute, and shows up a wrong key.
     """
     return key.n.bit_length() * 5 // 8
-
-
-def _protect_key(path: PathLike) -> None:
-    """These keys lack the container's mark, by which `writing` knows not to overwrite one."""
-    if Path(path).is_file():
-        with Path(path).open("rb") as file:
-            if b'"kty"' in file.read(_MAX_FILE):
-                raise InputError(f"{path} holds a key, which is never overwritten")
 
 
 @contextmanager

@@ -1,12 +1,16 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dghv
-from dghv import aes
+from dghv import aes, noise
+from dghv.aes.blocks import Layout
 from dghv.aes.modes import openssl
+from dghv.aes.predictions import RECRYPTIONS, count_recryptions, predict
 from dghv.aes.sbox import sbox
-from params.published import PUBLISHED, byte_wise
+from params.published import PUBLISHED, TOY, byte_wise
 from sunzi_core.circuits import Op
 from sunzi_core.errors import InputError
 
@@ -30,7 +34,9 @@ blocks = st.binary(min_size=16, max_size=16)
 
 @pytest.fixture(scope="module")
 def byte_keys(tiny):
-    return dghv.keygen(tiny(35), aes.byte_wise_permutations(35), rng=dghv.Random(1))
+    return dghv.keygen(
+        tiny(35, recryption="modular"), aes.byte_wise_permutations(35), rng=dghv.Random(1)
+    )
 
 
 def test_the_sbox_against_its_definition():
@@ -57,18 +63,32 @@ def test_the_clear_circuits_against_openssl(key, block):
 @pytest.mark.parametrize("p", PUBLISHED.values())
 def test_no_more_recryptions_than_the_paper(p):
     assert dghv.plan(aes.cipher(), p).recryptions <= 2448
-    assert dghv.plan(aes.cipher(byte_wise(p).slots), byte_wise(p)).recryptions <= 377
+    assert count_recryptions(p, Layout("state", p.slots)) == predict(p).recryptions <= 2448
+    assert count_recryptions(byte_wise(p), Layout("byte", byte_wise(p).slots)) <= 377
 
 
-def test_fips_197(keys):
-    result = aes.encrypt(keys[1], bytes(range(16)), bytes(range(0, 256, 17)))
+@pytest.mark.parametrize(
+    ("layout", "degree"), [(k, d) for k in RECRYPTIONS for d in RECRYPTIONS[k]]
+)
+def test_the_table_of_recryptions_is_what_the_search_finds(layout, degree):
+    p = replace(TOY, gamma=10**6, eta=noise.smallest_eta(TOY, degree))
+    assert count_recryptions(p, Layout(layout, 16)) == predict(p, layout).recryptions
+
+
+@pytest.mark.parametrize("layout", ["state", "byte"])
+def test_fips_197(tiny, layout):
+    _, secret = dghv.keygen(tiny(16), aes.byte_wise_permutations(16))
+    result = aes.encrypt(secret, bytes(range(16)), bytes(range(0, 256, 17)), layout=layout)
     assert result.data.hex() == "69c4e0d86a7b0430d8cdb78070b4c55a"
     assert result.recryptions <= 2448
 
 
-@pytest.mark.parametrize(("counter", "expected"), [(None, ECB), (COUNTER, CTR)])
-def test_sp_800_38a(keys, byte_keys, counter, expected):
-    assert aes.encrypt(keys[1], KEY, PLAIN, counter=counter).data == expected
+@pytest.mark.parametrize(("counter", "expected"), [(None, ECB), (COUNTER, CTR)], ids=["ecb", "ctr"])
+def test_sp_800_38a(tiny, byte_keys, counter, expected):
+    assert (
+        aes.encrypt(dghv.keygen(tiny(recryption="modular"))[1], KEY, PLAIN, counter=counter).data
+        == expected
+    )
     result = aes.encrypt(byte_keys[1], KEY, PLAIN, counter=counter, layout="byte")
     assert (result.data, result.blocks, result.batches) == (expected, 4, 2)
     assert result.recryptions <= 2 * 377
