@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from dghv.cluster import Cluster
 
 
-class _Layer(NamedTuple):
+class Layer(NamedTuple):
     """Gates of one kind. Only XORs may depend on each other."""
 
     op: Op
@@ -70,7 +70,7 @@ def run(
     """Run the plan that `plan_for` made for these inputs, on all of them side by side."""
     circuit, x0, copies = planned.circuit, mpz(key.x0), len(inputs)
     gates = dict(enumerate(circuit.gates, circuit.input_count))
-    layers = _layers(circuit)
+    layers = layers_of(circuit)
     expiring, peak = _lifetimes(circuit, layers)
     orders = {
         layer.permutation: key.held(layer.permutation) for layer in layers if layer.op is Op.RECRYPT
@@ -123,7 +123,7 @@ def tune(key: PublicKey, seconds: float) -> None:
         key.kernel.multiplier.tune()
 
 
-def _layers(circuit: Circuit) -> list[_Layer]:
+def layers_of(circuit: Circuit) -> list[Layer]:
     """Each gate as early as it can be, after all the cheaper gates that are ready before it."""
     # A wire's depth: the recryptions before it, and the ANDs since the last of them.
     depths = [(0, 0)] * circuit.input_count
@@ -135,10 +135,10 @@ def _layers(circuit: Circuit) -> list[_Layer]:
         )
         depths.append(depth)
         groups[depth, op is Op.XOR, op, argument if op is Op.RECRYPT else None].append(wire)
-    return [_Layer(*group[2:], groups[group]) for group in sorted(groups, key=lambda g: g[:2])]
+    return [Layer(*group[2:], groups[group]) for group in sorted(groups, key=lambda g: g[:2])]
 
 
-def _lifetimes(circuit: Circuit, layers: list[_Layer]) -> tuple[dict[int, list[int]], int]:
+def _lifetimes(circuit: Circuit, layers: list[Layer]) -> tuple[dict[int, list[int]], int]:
     """The wires that each gate is the last to read, and the most that are alive at once."""
     order = [wire for layer in layers for wire in layer.wires]
     last_reader = {

@@ -8,10 +8,10 @@ from dghv.aes.blocks import Layout
 from dghv.aes.circuits import ROUNDS
 from dghv.fast.recryption import batch_size
 from dghv.parameters import BINARY, Parameters
-from dghv.planning import plan
+from dghv.planning import Plan, plan
 from sunzi_core.machine import job_count
 
-# What `count_recryptions` finds, by the degree of the product of recrypted bits that η holds. The
+# The recryptions that `plans` finds, by the degree of the product of recrypted bits that η holds. The
 # search takes too long to repeat for each candidate set; a test holds this table against it.
 RECRYPTIONS = {
     "state": {2: 2320, 4: 2176, 5: 2000, 7: 1328, 14: 1168},
@@ -92,11 +92,11 @@ def predict(
     )
 
 
-def count_recryptions(parameters: Parameters, layout: Layout) -> int:
-    """Place the recryptions of all ten rounds, as a run does, and count them."""
-    fresh, total = noise.secret_encryption(parameters), 0
+def plans(parameters: Parameters, layout: Layout) -> list[Plan]:
+    """The ten rounds with their recryptions placed, as a run places them."""
+    fresh, rounds = noise.secret_encryption(parameters), []
     bounds = (fresh,) * layout.round(1).input_count
     for number in range(1, ROUNDS + 1):
-        planned = plan(layout.round(number), parameters, [bound + fresh for bound in bounds])
-        bounds, total = planned.output_bounds, total + planned.recryptions
-    return total
+        rounds.append(plan(layout.round(number), parameters, [bound + fresh for bound in bounds]))
+        bounds = rounds[-1].output_bounds
+    return rounds

@@ -1,14 +1,103 @@
-"""The unit of time for DGHV."""
+"""What the DGHV benchmarks share: the unit of time, and a timed run of AES."""
 
-from gmpy2 import mpz
+import multiprocessing
+import operator
+import resource
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, replace
 
-from dghv import PublicKey
-from sunzi.bench import median_seconds
+import numpy as np
+
+import dghv
+from dghv import cost, noise
+from dghv.aes import modes
+from dghv.aes.blocks import Layout
+from dghv.aes.predictions import plans, predict, without_public_encryption
+from dghv.evaluation import tune
+from sunzi.bench import Figure, median_seconds
+from sunzi_core.errors import SunziError
+from sunzi_core.progress import timed
 from sunzi_core.randomness import SYSTEM
 
+CORES = 2
 
-def unit_seconds(key: PublicKey) -> float:
-    """The time of `a * b % x0` in gmpy2, on one core."""
-    x0 = mpz(key.x0)
+
+def unit_seconds(gamma: int) -> float:
+    """The time of `a * b % x0` in gmpy2 for integers of γ bits, on one core."""
+    x0 = SYSTEM.bits(gamma).bit_set(gamma - 1)
     a, b = SYSTEM.below(x0), SYSTEM.below(x0)
-    return median_seconds(lambda: a * b % x0, repeat=31)
+    return median_seconds(lambda: a * b % x0, repeat=31 if gamma < 10**7 else 7)
+
+
+@dataclass(frozen=True)
+class Measured:
+    """One batch of state-wise AES with every slot full."""
+
+    parameters: dghv.Parameters
+    seconds: dict[str, float]
+    memory: int
+    extrapolated: bool
+
+    @property
+    def per_block(self) -> float:
+        return self.seconds["evaluate"] / self.parameters.slots
+
+    def figures(self) -> Iterator[Figure]:
+        """The phases, none of which should outlast the evaluation, and the model's accuracy."""
+        evaluate, predicted = self.seconds["evaluate"], predict(self.parameters, jobs=CORES)
+        how = "extrapolated from one round" if self.extrapolated else "a whole run"
+        yield Figure(f"evaluation of {self.parameters.slots} blocks, {how}", evaluate, "s")
+        for phase in ("keygen", "encrypt", "decrypt"):
+            yield Figure(f"{phase}, against evaluation", self.seconds[phase], "s", evaluate, 1)
+        yield Figure("peak memory", self.memory / 1e9, "GB")
+        for what, ratio in (
+            ("time", predicted.evaluate / evaluate),
+            ("memory", predicted.memory / self.memory),
+        ):
+            yield Figure(f"error of the predicted {what}", 100 * abs(ratio - 1), "%", 30, 1)
+
+
+def measure_aes(parameters: dghv.Parameters, one_round: bool = False) -> Measured:
+    """Make a key and run AES, in a process of its own so that the peak of memory is this run's."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_measure, parameters, one_round).result()
+
+
+def _measure(parameters: dghv.Parameters, one_round: bool) -> Measured:
+    seconds: dict[str, float] = {}
+    with timed(seconds, "keygen"):
+        _, secret = dghv.keygen(without_public_encryption(parameters), jobs=CORES)
+    if one_round:
+        seconds |= extrapolate(secret)
+    else:
+        data = SYSTEM.bytes(16 * parameters.slots)
+        seconds |= modes.encrypt(secret, SYSTEM.bytes(16), data, jobs=CORES).seconds
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return Measured(
+        parameters, seconds, peak * (1 if sys.platform == "darwin" else 1024), one_round
+    )
+
+
+def extrapolate(secret: dghv.SecretKey) -> dict[str, float]:
+    """Time a middle round, check every slot of it, and scale it to the ten rounds' gates."""
+    p, seconds = secret.parameters, dict[str, float]()
+    layout = Layout("state", p.slots)
+    clear = layout.to_slices(SYSTEM.bytes(16 * p.slots))
+    with timed(seconds, "encrypt"):
+        # As noisy as a round's input may be, so that it is recrypted like one.
+        bound = noise.limit(p)
+        state = [replace(c, noise_bound=bound) for c in secret.encrypt_many(clear, jobs=CORES)]
+    work = [cost.seconds(p, planned.circuit) for planned in plans(p, layout)]
+    with timed(seconds, "tuning"):
+        tune(secret.public, sum(work))
+    with timed(seconds, "round"):
+        state = dghv.evaluate(secret.public, layout.round(5), state, jobs=CORES)
+    with timed(seconds, "decrypt"):
+        result = secret.decrypt_many(state, CORES)
+    wires = layout.round(5).run(np.array(clear), operator.xor, operator.and_)
+    if result != [wires[i].tolist() for i in layout.round(5).outputs]:
+        raise SunziError("a round of homomorphic AES decrypted wrongly")
+    evaluate = seconds["tuning"] + seconds["round"] * sum(work) / work[4]
+    return seconds | {"evaluate": evaluate, "encrypt": 12 * seconds["encrypt"]}

@@ -12,7 +12,7 @@ _BATCH = 32
 
 def measure() -> Iterator[Figure]:
     public, _ = dghv.keygen(SMALL)
-    batch, unit = public.encrypt_many([1] * _BATCH), unit_seconds(public)
+    batch, unit = public.encrypt_many([1] * _BATCH), unit_seconds(SMALL.gamma)
     yield Figure("the unit at Small", 1000 * unit, "ms")
     seconds = median_seconds(lambda: public.recrypt_many(batch, jobs=1), repeat=3) / _BATCH
     yield Figure(

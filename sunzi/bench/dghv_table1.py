@@ -12,6 +12,8 @@ from sunzi.bench import Figure, median_seconds
 from sunzi_core import sage
 from sunzi_core.progress import timed
 
+LONG = True
+
 _BATCH = 16
 
 

@@ -8,7 +8,7 @@ import dghv
 from dghv import aes, noise
 from dghv.aes.blocks import Layout
 from dghv.aes.modes import openssl
-from dghv.aes.predictions import RECRYPTIONS, count_recryptions, predict
+from dghv.aes.predictions import RECRYPTIONS, plans, predict
 from dghv.aes.sbox import sbox
 from params.published import PUBLISHED, TOY, byte_wise
 from sunzi_core.circuits import Op
@@ -37,6 +37,10 @@ def byte_keys(tiny):
     return dghv.keygen(
         tiny(35, recryption="modular"), aes.byte_wise_permutations(35), rng=dghv.Random(1)
     )
+
+
+def count_recryptions(p, layout):
+    return sum(planned.recryptions for planned in plans(p, layout))
 
 
 def test_the_sbox_against_its_definition():

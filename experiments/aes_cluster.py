@@ -1,0 +1,90 @@
+"""The speed-up of AES on a cluster, predicted from task times and sizes that are measured here.
+
+A layer of gates is shared evenly among one-core workers, and ends with the slowest. Its operands
+and results all pass through the client's link, and the client does the XORs itself.
+"""
+
+import argparse
+from functools import partial
+
+from distributed import LocalCluster
+from gmpy2 import mpz
+from tabulate import tabulate
+
+import dghv
+import params
+from dghv import cluster, cost
+from dghv.aes.blocks import Layout
+from dghv.aes.predictions import plans, without_public_encryption
+from dghv.evaluation import layers_of
+from sunzi.bench import median_seconds
+from sunzi_core.circuits import Op
+
+BATCH = 16
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--security", type=int, default=52, help="under the paper's model")
+    parser.add_argument("--memory", default="16GB")
+    parser.add_argument("--keys", metavar="DIR", help="use the keys of `sunzi aes --keys` instead")
+    arguments = parser.parse_args()
+    if arguments.keys:
+        public = dghv.load_public_key(f"{arguments.keys}/public.key")
+    else:
+        chosen = params.choose(arguments.security, "paper", memory=arguments.memory).parameters
+        public, _ = dghv.keygen(without_public_encryption(chosen))
+    p, kernel, x0 = public.parameters, public.kernel, mpz(public.x0)
+    values, size = [dghv.Random().below(x0) for _ in range(BATCH)], cost.ciphertext_bytes(p)
+    pairs = list(zip(values, reversed(values), strict=True))
+
+    one, many = (
+        median_seconds(partial(kernel.recrypt, values[:n], public.held(None), 1), 3)
+        for n in (1, BATCH)
+    )
+    recrypt = (many - one) / (BATCH - 1)
+    multiply = median_seconds(partial(kernel.multiply, pairs, 1), 3) / BATCH
+    xor = median_seconds(lambda: [(a + b) % x0 for a, b in pairs]) / BATCH
+    local = LocalCluster(
+        n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    )
+    with local, cluster.connect(local.scheduler_address) as workers:
+        task = partial(workers.engine(public).multiply, jobs=1)
+        task(pairs)  # the key travels once
+        latency = max(median_seconds(partial(task, pairs[:1])) - multiply, 0)
+        handling = max(median_seconds(partial(task, pairs)) - latency - BATCH * multiply, 0) / (
+            3 * BATCH
+        )
+
+    layers = [
+        layer for plan in plans(p, Layout("state", p.slots)) for layer in layers_of(plan.circuit)
+    ]
+
+    def seconds(count: int, gigabits: float | None) -> float:
+        total = 0.0
+        for op, _, wires in layers:
+            share = -(-len(wires) // count)
+            if op not in (Op.AND, Op.RECRYPT):
+                total += len(wires) * xor
+                continue
+            total += share * multiply if op is Op.AND else one + (share - 1) * recrypt
+            if gigabits:
+                moved = len(wires) * (3 if op is Op.AND else 2)
+                total += latency + moved * (handling + 8 * size / gigabits / 1e9)
+        return total
+
+    print(f"{p}\nA ciphertext has {size} bytes. In ms: a task's latency {1000 * latency:.1f},")
+    print(
+        f"sending a ciphertext on loopback {1000 * handling:.2f}, XOR {1000 * xor:.3f}, AND {1000 * multiply:.1f},"
+    )
+    print(f"one recryption {1000 * one:.0f}, each further one {1000 * recrypt:.1f}.\n")
+    counts = [4, 8, 16, 32, 64, 128, 256]
+    rows = [
+        [f"{gigabits} Gbit/s", *(seconds(1, None) / seconds(count, gigabits) for count in counts)]
+        for gigabits in (1, 10)
+    ]
+    print(tabulate(rows, ["workers", *map(str, counts)], "github", floatfmt=".1f"))
+
+
+if __name__ == "__main__":
+    main()
