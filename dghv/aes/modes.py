@@ -16,10 +16,11 @@ from typing import IO, TYPE_CHECKING, Any
 
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
+from dghv import cost
 from dghv.aes.blocks import BLOCK, Layout, check_block, counter_blocks
 from dghv.aes.checkpoint import Checkpoint
 from dghv.aes.circuits import ROUNDS, key_schedule
-from dghv.aes.predictions import predict
+from dghv.aes.predictions import plans
 from dghv.ciphertext import Ciphertext
 from dghv.evaluation import plan_for, run, tune
 from dghv.keys import SecretKey
@@ -123,10 +124,13 @@ class Run:
         layout = check(self.secret.parameters, size, self.counter, self.layout)
         step = layout.blocks * BLOCK
         batches = -(-size // step)
-        account = _Account(Tally(self.progress, ROUNDS * batches))
-        if not self.cluster:
-            whole = predict(self.secret.parameters, self.layout, batches, jobs=1)
-            tune(self.secret.public, whole.evaluate)
+        p = self.secret.parameters
+        seconds = dict.fromkeys(("encrypt", "evaluate", "decrypt"), 0.0)
+        with timed(seconds, "evaluate"):
+            work = [cost.seconds(p, planned.circuit) for planned in plans(p, layout)]
+            if not self.cluster:
+                tune(self.secret.public, batches * sum(work))
+        account = _Account(work, Tally(self.progress, batches * sum(work)), seconds)
         for batch in range(batches):
             if len(data := source.read(step)) != min(step, size - batch * step):
                 raise InputError("the input changed while it was being encrypted")
@@ -134,7 +138,7 @@ class Run:
                 self.counter, batch * layout.blocks, layout.blocks
             )
             if saved and (output := saved.output(batch)):
-                account.tally.total -= ROUNDS
+                account.tally.total -= sum(work)
             else:
                 output = self._batch(layout, batch, data, counters, saved, account)
             if output != openssl(self.key, data, counters and counters[:BLOCK]):
@@ -171,13 +175,12 @@ class Run:
 
         resumed = saved and saved.state(batch)
         done, state = resumed or (0, add(encrypted(counters or data), round_keys[0]))
-        account.tally.total -= done
+        account.tally.total -= sum(account.work[:done])
         for number in range(done + 1, ROUNDS + 1):
+            part = account.tally.part(account.work[number - 1])
             with timed(seconds, "evaluate"):
                 planned = plan_for(public, layout.round(number), [state])
-                (state,) = run(
-                    public, planned, [state], self.jobs, account.tally.part(1), self.cluster
-                )
+                (state,) = run(public, planned, [state], self.jobs, part, self.cluster)
             state = add(state, round_keys[number])
             account.recryptions += planned.recryptions
             if saved:
@@ -190,11 +193,10 @@ class Run:
 
 @dataclass
 class _Account:
+    work: list[float]  # of each round; the first two need few recryptions
     tally: Tally
+    seconds: dict[str, float]
     recryptions: int = 0
-    seconds: dict[str, float] = field(
-        default_factory=lambda: dict.fromkeys(("encrypt", "evaluate", "decrypt"), 0.0)
-    )
 
 
 def openssl(key: bytes, data: bytes, counter: bytes | None = None) -> bytes:

@@ -11,8 +11,8 @@ from dghv.parameters import BINARY, Parameters
 from dghv.planning import Plan, plan
 from sunzi_core.machine import job_count
 
-# The recryptions that `plans` finds, by the degree of the product of recrypted bits that η holds. The
-# search takes too long to repeat for each candidate set; a test holds this table against it.
+# The recryptions that `plans` finds, by the degree of the product of recrypted bits that η holds.
+# The search takes too long to repeat for each candidate set; a test holds this table against it.
 RECRYPTIONS = {
     "state": {2: 2320, 4: 2176, 5: 2000, 7: 1328, 14: 1168},
     "byte": {2: 305, 4: 287, 5: 269, 7: 251, 14: 233},

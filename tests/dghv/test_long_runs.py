@@ -15,6 +15,7 @@ from distributed.protocol import pickle
 
 import dghv
 from dghv import aes, cluster
+from dghv.aes.checkpoint import Checkpoint
 from dghv.aes.modes import openssl
 from sunzi_core.errors import InputError, KeyMismatchError, ResourceError
 
@@ -36,17 +37,22 @@ def files(tmp_path):
     return tmp_path / "in", tmp_path / "out", tmp_path / "saved"
 
 
-def stop_after(rounds):
-    def progress(done, total):
-        if done > rounds + 0.01:
+def interrupted(rounds, *arguments):
+    """Run until the checkpoint of this many rounds, over all batches, is written."""
+    saved, save_state = [], Checkpoint.save_state
+
+    def save_and_count(*state):
+        saved.append(save_state(*state))
+        if len(saved) == rounds:
             raise KeyboardInterrupt
 
-    return progress
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Checkpoint, "save_state", save_and_count)
+        aes.encrypt_file(*arguments, **OPTIONS)
 
 
 def test_a_run_resumes_where_it_stopped(secret, files):
-    with pytest.raises(KeyboardInterrupt):
-        aes.encrypt_file(secret, KEY, *files, **OPTIONS, progress=stop_after(24))
+    interrupted(24, secret, KEY, *files)
     stored = b"".join(path.read_bytes() for path in files[2].iterdir())
     hidden = [KEY, KEY.hex().encode(), PLAIN[:8], PLAIN[32:40], bytes(secret.primes[0].digits(256))]
     assert not files[1].exists() and not any(part in stored for part in hidden)
@@ -57,8 +63,7 @@ def test_a_run_resumes_where_it_stopped(secret, files):
 
 
 def test_a_checkpoint_of_another_run_is_refused(secret, files, tiny):
-    with pytest.raises(KeyboardInterrupt):
-        aes.encrypt_file(secret, KEY, *files, **OPTIONS, progress=stop_after(1))
+    interrupted(1, secret, KEY, *files)
     before = {path: path.read_bytes() for path in files[2].iterdir()}
     with pytest.raises(KeyMismatchError):
         aes.encrypt_file(dghv.keygen(tiny(32))[1], KEY, *files, **OPTIONS)
@@ -96,8 +101,7 @@ def test_a_killed_command_resumes(cli, files):
 def test_a_long_file_is_not_held_in_memory(secret, files):
     os.truncate(files[0], 10**8)
     tracemalloc.start()
-    with pytest.raises(KeyboardInterrupt):
-        aes.encrypt_file(secret, KEY, *files, **OPTIONS, progress=stop_after(1))
+    interrupted(1, secret, KEY, *files)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 3 * 10**7
@@ -121,7 +125,7 @@ def test_a_cluster_survives_a_killed_worker(secret, monkeypatch):
         victims = [local.workers[0].pid]
 
         def kill_one(done, total):
-            if done > 3 and victims:
+            if done > total / 3 and victims:
                 os.kill(victims.pop(), signal.SIGKILL)
 
         result = aes.encrypt(secret, KEY, PLAIN[:32], **OPTIONS, cluster=workers, progress=kill_one)

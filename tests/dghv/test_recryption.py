@@ -1,11 +1,14 @@
+from dataclasses import replace
 from fractions import Fraction
 
+import numpy as np
 import pytest
 from gmpy2 import mpz
 from hypothesis import given
 from hypothesis import strategies as st
 
 import dghv
+import params
 from dghv import noise, squashing
 from dghv.adder import top_bit
 from dghv.fast import matrices
@@ -63,8 +66,9 @@ def test_fast_equals_literal_at_other_shapes(tiny, slots, box, extra, method):
     assert secret.decrypt_many(results) == secret.decrypt_many(batch)
 
 
-def test_recryption_at_the_limit_of_noise(keys):
-    public, secret = keys
+@pytest.mark.parametrize("method", ["binary", "modular"])
+def test_recryption_at_the_limit_of_noise(tiny, method):
+    public, secret = dghv.keygen(tiny(recryption=method), rng=dghv.Random(5))
     rng, limit, pi = dghv.Random(5), noise.limit(public.parameters), secret.remainders.product
     rows = [[(limit - rng.bits(1)) * (1 - 2 * rng.bits(1)) for _ in range(5)] for _ in range(500)]
     values = [r + pi * rng.bits(2000) for r in secret.remainders.join(rows)]
@@ -91,3 +95,25 @@ def test_the_number_of_threads_changes_nothing(keys):
     batch = keys[0].encrypt_many([1] * 7)
     one, three = ([c.value for c in keys[0].recrypt_many(batch, jobs=jobs)] for jobs in (1, 3))
     assert one == three
+
+
+def test_modular_recryption_permutes_and_its_noise_has_no_tail_near_the_bound(tiny):
+    rng, order = dghv.Random(7), [*range(1, 40), 0]
+    public, secret = dghv.keygen(tiny(40, 10, "modular"), [order], rng=rng)
+    rows = [[rng.bits(1) for _ in range(40)] for _ in range(500)]
+    batch = secret.encrypt_many(rows, rng)
+    results = public.recrypt_many(batch, order)
+    assert results[0].value == squashing.recrypt(batch[0], order)
+    assert secret.decrypt_many(results) == [row[1:] + row[:1] for row in rows]
+    bits = sorted(r.bit_length() for c in results for r in secret.noise(c))
+    assert results[0].noise_bits - 70 < bits[-1] < results[0].noise_bits - 30
+
+
+def test_expand_is_far_within_its_allowance_at_a_large_size():
+    rng, p = dghv.Random(8), replace(params.LARGE, gamma=1 << 25, slots=1, box=2)
+    hint, _ = squashing.make_hint(p, [rng.prime(64)], rng)
+    c = rng.bits(p.gamma)
+    found = matrices.fractions([c], hint)[0]
+    for i in (0, 1, 28):
+        exact = int((c * mpz(hint[i]) >> (p.kappa + 1 - 60)) % (1 << 60)) / 2**60
+        assert abs(np.remainder(found[i] - exact + 0.5, 1) - 0.5) < 2**-22
