@@ -27,9 +27,9 @@ def attempt(instance: GCDInstance, goal: Goal) -> Iterator[int]:
     x0 = instance.x0 or xs.pop(xs.index(max(xs, key=abs)))
     rows = [[1 << instance.rho, *xs]]
     rows += [[0] + [x0 * (i == j) for j in range(len(xs))] for i in range(len(xs))]
-    qs = [mpz(row[0]) >> instance.rho for row in reduction.reduce(rows, plan.block)]
-    for q in orthogonal_lattice.with_sums(qs[: instance.primes]):
-        if q:
+    short = reduction.reduce(rows, plan.block)[: instance.primes]
+    for vector in orthogonal_lattice.separate(short):
+        if q := mpz(vector[0]) >> instance.rho:
             yield from instance.secret_in((abs(x0) + abs(q) // 2) // abs(q))
 
 

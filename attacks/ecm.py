@@ -80,14 +80,15 @@ def run(instance: GCDInstance, goal: Goal) -> Iterator[int]:
     ways = _ways(instance.problem, goal, 0)
     bits = min(ways, key=lambda size: ways[size].log2_cycles)
 
+    # The last factors of q0 may be larger than the rest, and the lattice does not mind a few.
+    enough = instance.eta if bits == instance.eta else instance.primes * instance.eta + 3 * bits
+
     def done(piece: mpz) -> bool:
-        if bits < instance.eta and piece.bit_length() <= instance.primes * instance.eta:
-            return True
-        return piece.bit_length() <= instance.eta or gmpy2.is_prime(piece, 1)
+        return piece.bit_length() <= enough or gmpy2.is_prime(piece, 1)
 
     for piece in _pieces(instance.x0, bits, done, goal):
         yield from instance.secret_in(piece)
-        if instance.primes > 1 and piece.bit_length() > instance.primes * (instance.eta - 1):
+        if bits < instance.eta and piece.bit_length() > instance.primes * (instance.eta - 1):
             samples = [x % piece for x in instance.samples]
             yield from diophantine.run(replace(instance, x0=piece, samples=samples), goal)
 

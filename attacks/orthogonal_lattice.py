@@ -33,8 +33,16 @@ def cost(problem: ApproximateGCD, goal: Goal) -> Cost:
     return plan(problem, CONSTANTS["orthogonal-lattice"]).cost
 
 
-def with_sums(vectors: Any) -> Iterator[Any]:
-    """Reduction may return the sum or difference of two primes' vectors in place of one of them."""
+def separate(short: reduction.Rows) -> Iterator[Any]:
+    """Candidates for each prime's own vector, from a reduced basis of them all.
+
+    They are nearly orthogonal only if no coordinate outweighs the rest, and samples may have less
+    noise than the bound. Even so, reduction may return the sum or the difference of two.
+    """
+    sizes = [max(x.bit_length() for x in column) for column in zip(*short, strict=True)]
+    weights = np.array([1 << max(sizes) - size for size in sizes], object)
+    vectors = np.array(reduction.reduce((np.array(short, object) * weights).tolist()), object)
+    vectors //= weights
     yield from vectors
     yield from (a + sign * b for a, b in combinations(vectors, 2) for sign in (1, -1))
 
@@ -66,8 +74,8 @@ def attempt(instance: GCDInstance, goal: Goal) -> Iterator[int]:
     prime = int(gmpy2.next_prime(1 << (rho + width + 16) * width // max(width - primes - 1, 1)))
     space = reduction.root_space(rows, [0] + [1] * m, rho, primes, chosen.block, prime)
     basis = reduction.modular_span([v[:width] for v in space], prime)
-    points = np.array(reduction.reduce([[v[0] << rho, *v[1:]] for v in basis])[:primes], object)
-    for one, *noise in with_sums(points):
+    short = reduction.reduce([[v[0] << rho, *v[1:]] for v in basis])[:primes]
+    for one, *noise in separate(short):
         if abs(sign := one >> rho) == 1:
             multiples = [x - sign * r for x, r in zip(xs[:8], noise, strict=False)]
             yield from instance.secret_in(gmpy2.gcd(instance.x0 or 0, *multiples))

@@ -51,18 +51,36 @@ LADDERS: dict[str, tuple[int, list[Any]]] = {
     ),
     "cohn-heninger": (
         1,
-        [GCD(10, 200, 3000), GCD(10, 200, 4000, 3), GCD(30, 200, 4000), GCD(20, 300, 11_000, 4)]
-        + [GCD(26, 400, 18_000), GCD(26, 500, 34_000)],
+        [
+            GCD(10, 200, 3000),
+            GCD(10, 200, 4000, 3),
+            GCD(30, 200, 4000),
+            GCD(20, 300, 11000, 4),
+            GCD(26, 400, 18000),
+            GCD(26, 500, 34000),
+        ],
     ),
     "brute-force": (
         8,
-        [GCD(15, 100, 2000), GCD(17, 100, 4000, 8), GCD(13, 100, 30_000), GCD(19, 100, 2000, 2)]
-        + [GCD(13, 500, 160_000, 10), GCD(20, 100, 8000, 3)],
+        [
+            GCD(15, 100, 2000),
+            GCD(17, 100, 4000, 8),
+            GCD(13, 100, 30000),
+            GCD(19, 100, 2000, 2),
+            GCD(13, 500, 160000, 10),
+            GCD(20, 100, 8000, 3),
+        ],
     ),
     "chen-nguyen": (
         3,
-        [GCD(18, 100, 2000), GCD(22, 100, 2000, 8), GCD(18, 100, 20_000), GCD(26, 100, 2000, 3)]
-        + [GCD(18, 500, 160_000, 10), GCD(28, 100, 8000, 10)],
+        [
+            GCD(18, 100, 2000),
+            GCD(22, 100, 2000, 8),
+            GCD(18, 100, 20000),
+            GCD(26, 100, 2000, 3),
+            GCD(18, 500, 160000, 10),
+            GCD(28, 100, 8000, 10),
+        ],
     ),
     "noise-products": (
         1,
@@ -71,9 +89,14 @@ LADDERS: dict[str, tuple[int, list[Any]]] = {
     ),
     "ecm": (
         6,
-        [GCD(8, 44, 1000, factor_bits=200), GCD(8, 56, 1000, 4, factor_bits=200)]
-        + [GCD(8, 200, 1000, factor_bits=44), GCD(8, 44, 8000, factor_bits=200)]
-        + [GCD(8, 200, 2000, 2, factor_bits=48), GCD(8, 66, 1200, factor_bits=200)],
+        [
+            GCD(8, 44, 1000, factor_bits=200),
+            GCD(8, 56, 1000, 4, factor_bits=200),
+            GCD(8, 200, 1000, factor_bits=44),
+            GCD(8, 44, 8000, factor_bits=200),
+            GCD(8, 200, 2000, 2, factor_bits=48),
+            GCD(8, 66, 1200, factor_bits=200),
+        ],
     ),
     "hint-mitm": (
         6,
@@ -166,12 +189,12 @@ def fit(store: bool) -> None:
     print(tabulate(table, headers, "github", floatfmt=".1f"))
     if store:
         Path(fitted.__file__).write_text(
-            '"""The constants of the `current` model, as `experiments/calibrate.py` wrote them."""\n'
+            '"""The constants of the `current` model. `experiments/calibrate.py` fits them."""\n'
             + _source(
                 "log2 of the cycles for each unit of an attack's formula", "CONSTANTS", constants
             )
             + _source(
-                "log2 of the largest run's cycles; the error per bit beyond it, down and up",
+                "log2 of the largest run's cycles; the error per bit beyond, down and up",
                 "REACH",
                 reach,
             )

@@ -14,7 +14,7 @@ from params import models
 from params.models import Problem
 from params.posed import DGKSizes, Subject, constraints, problem_of
 from params.results import Estimate, Row
-from params.sets import from_fields, load
+from params.sets import check_scale, from_fields, load
 from sunzi_core.errors import InputError
 from sunzi_core.integers import in_range
 from sunzi_core.machine import parse_size
@@ -41,6 +41,8 @@ def estimate(
     'hint-lattice'
     """
     subject, chosen = as_subject(parameters), models.find(model)
+    if isinstance(subject, dghv.Parameters):
+        check_scale(subject)
     problem, goal = problem_of(subject), Goal(memory=as_bytes(attacker_memory))
     fitted = chosen is models.CURRENT
     rows = [_row(attack, problem, goal, fitted) for attack in chosen.on(problem)]

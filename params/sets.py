@@ -53,18 +53,19 @@ def from_fields(given: Mapping[str, Any]) -> Parameters:
             values[name] = str(value).lower()
         else:
             values[name] = (files.numbers if name == "moduli" else files.number)(value, name)
-    defaults: dict[str, Any] = {"level": 1, "tau": 1, "slots": len(values.get("moduli", ())) or 1}
+    defaults: dict[str, Any] = {"level": 1, "tau": 0, "slots": len(values.get("moduli", ())) or 1}
     p = Parameters(**defaults | values)
+    check_scale(p)
     if "level" not in values:
         names = [attack.name for attack in suited_to(gcd_problem(p))]
         p = replace(p, level=max(1, int(security_against(names, gcd_problem(p), CURRENT))))
-    check_scale(p)
     return p if "tau" in values else replace(p, tau=least_tau(p))
 
 
 def check_scale(p: Parameters) -> None:
     """Noise bounds are integers of up to η + α bits, so absurd sizes must not reach them."""
-    for name, value in (("eta", p.eta), ("level", p.level)):
+    sizes = {"eta": p.eta, "level": p.level, "alpha = gamma / tau": p.alpha if p.tau else 0}
+    for name, value in sizes.items():
         if value > MAX_ETA:
             raise InputError(f"{name} ({value}) is over the limit of {MAX_ETA}")
 

@@ -4,7 +4,6 @@ import argparse
 import sys
 
 from sunzi.interface import Commands, Report, add_command
-from sunzi_core.progress import timed
 
 
 def register(commands: Commands) -> None:
@@ -34,6 +33,7 @@ def run(arguments: argparse.Namespace) -> Report:
     from attacks.files import write_primes
     from params import keys
     from sunzi_core.files import check_writable
+    from sunzi_core.progress import timed
 
     name, limit, seconds = arguments.name, arguments.max_seconds, dict[str, float]()
     check_writable(arguments.out, key=True)
