@@ -8,8 +8,6 @@ orthogonal one, and needs the same dimension.
 from collections.abc import Iterator
 from functools import partial
 
-from gmpy2 import mpz
-
 from attacks import orthogonal_lattice, reduction
 from attacks.attack import Attack, Cost, Goal
 from attacks.fitted import CONSTANTS
@@ -28,8 +26,8 @@ def attempt(instance: GCDInstance, goal: Goal) -> Iterator[int]:
     rows = [[1 << instance.rho, *xs]]
     rows += [[0] + [x0 * (i == j) for j in range(len(xs))] for i in range(len(xs))]
     short = reduction.reduce(rows, plan.block)[: instance.primes]
-    for vector in orthogonal_lattice.separate(short):
-        if q := mpz(vector[0]) >> instance.rho:
+    for q, *_ in orthogonal_lattice.separate(short, instance.rho):
+        if q:
             yield from instance.secret_in((abs(x0) + abs(q) // 2) // abs(q))
 
 

@@ -1,22 +1,23 @@
 """The number field sieve: its cost only, anchored on the public records."""
 
-from math import log2
-from statistics import mean
+from math import log
 
 from attacks.attack import Attack, Cost, Goal
 from attacks.problems import Factoring
 from sunzi_core.moduli import sieve_security
 
-# RSA-240 and RSA-250 (Boudot et al., 2020): bits, and core-years at 2.1 GHz.
-RECORDS = {795: 900, 829: 2700}
 
-_TO_CYCLES = mean(
-    log2(years * 31_557_600 * 2.1e9) - sieve_security(n) for n, years in RECORDS.items()
-)
+def rating(problem: Factoring) -> float:
+    """The usual rating in bits, which subtracts 4.69 from the exponent, and the records 8.35.
+
+    >>> [round(rating(Factoring(bits))) for bits in (1024, 2048, 3072)]
+    [80, 110, 132]
+    """
+    return sieve_security(problem.modulus_bits) + (8.35 - 4.69) / log(2)
 
 
 def cost(problem: Factoring, goal: Goal) -> Cost:
-    cycles = sieve_security(problem.modulus_bits) + _TO_CYCLES
+    cycles = max(sieve_security(problem.modulus_bits), 0)
     return Cost(cycles, cycles / 2 + 5)  # the matrix is the square root of the time
 
 

@@ -33,18 +33,17 @@ def cost(problem: ApproximateGCD, goal: Goal) -> Cost:
     return plan(problem, CONSTANTS["orthogonal-lattice"]).cost
 
 
-def separate(short: reduction.Rows) -> Iterator[Any]:
-    """Candidates for each prime's own vector, from a reduced basis of them all.
+def separate(short: reduction.Rows, rho: int) -> Iterator[Any]:
+    """Candidates for each prime's own vector, from a basis of them all.
 
-    They are nearly orthogonal only if no coordinate outweighs the rest, and samples may have less
-    noise than the bound. Even so, reduction may return the sum or the difference of two.
+    The first coordinate loses its weight of 2^ρ. If the samples have less noise than that, it
+    makes the vectors nearly parallel, and a second reduction parts them. Either reduction may
+    return the sum or the difference of two.
     """
-    sizes = [max(x.bit_length() for x in column) for column in zip(*short, strict=True)]
-    weights = np.array([1 << max(sizes) - size for size in sizes], object)
-    vectors = np.array(reduction.reduce((np.array(short, object) * weights).tolist()), object)
-    vectors //= weights
-    yield from vectors
-    yield from (a + sign * b for a, b in combinations(vectors, 2) for sign in (1, -1))
+    rows = [[v[0] >> rho, *v[1:]] for v in short]
+    for basis in (rows, reduction.reduce(rows)):
+        yield from (vectors := np.array(basis, object))
+        yield from (a + sign * b for a, b in combinations(vectors, 2) for sign in (1, -1))
 
 
 def peel(attempt: Run, instance: GCDInstance, goal: Goal) -> Iterator[int]:
@@ -75,8 +74,8 @@ def attempt(instance: GCDInstance, goal: Goal) -> Iterator[int]:
     space = reduction.root_space(rows, [0] + [1] * m, rho, primes, chosen.block, prime)
     basis = reduction.modular_span([v[:width] for v in space], prime)
     short = reduction.reduce([[v[0] << rho, *v[1:]] for v in basis])[:primes]
-    for one, *noise in separate(short):
-        if abs(sign := one >> rho) == 1:
+    for sign, *noise in separate(short, rho):
+        if abs(sign) == 1:
             multiples = [x - sign * r for x, r in zip(xs[:8], noise, strict=False)]
             yield from instance.secret_in(gmpy2.gcd(instance.x0 or 0, *multiples))
 

@@ -104,7 +104,7 @@ LADDERS: dict[str, tuple[int, list[Any]]] = {
         + [GCD(10, 100, 5000, 17, box=17)],
     ),
     "hint-lattice": (
-        2,
+        1,
         [GCD(20, 500, 20_000, k, box=b) for k, b in ((1, 6), (8, 8), (1, 9), (12, 12), (1, 13))]
         + [GCD(20, 500, 20_000, 1, box=16)],
     ),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
 
 import gmpy2
 from gmpy2 import mpz
@@ -29,11 +29,12 @@ def _unit_moduli(p: Parameters) -> tuple[int, ...]:
 
 
 def _noise_bits(p: Parameters, quiet: bool) -> int:
-    """The bits of Q·r + m in those elements or, if not `quiet`, in the σ_i and the x_i as well."""
-    bounds = [max(_unit_moduli(p)) << p.rho]
+    """The bits of Q·r + m in those elements or, if not `quiet`, in any of them plus an x_i."""
+    bound = max(_unit_moduli(p)) << p.rho
     if not quiet:
-        bounds += [p.key_modulus << p.rho, (p.largest_modulus << p.zero_noise_bits) * bool(p.tau)]
-    return (max(bounds) - 1).bit_length()
+        bound = max(bound, p.key_modulus << p.rho)
+        bound += p.largest_modulus << p.zero_noise_bits if p.tau else 0
+    return (bound - 1).bit_length()
 
 
 def instance_of(public: PublicKey, *, quiet: bool = False, hint: bool = True) -> GCDInstance:
@@ -51,9 +52,11 @@ def instance_of(public: PublicKey, *, quiet: bool = False, hint: bool = True) ->
     wanted = p.slots if quiet else 3 * p.gamma // (p.eta - p.rho) + 2 * p.slots + 64
     count = min(sum(map(len, parts)), wanted)
     require_memory((count + hint * p.hint_size) * p.gamma / 8, "this key, written out,")
-    x0 = mpz(public.x0)
-    elements = chain.from_iterable((part[i] for i in range(len(part))) for part in parts)
-    samples = [x % x0 for x in islice(elements, count)]
+    x0, samples = mpz(public.x0), []
+    for i, (part, k) in enumerate(islice(((x, k) for x in parts for k in range(len(x))), count)):
+        # A lattice tells the primes apart best if all its samples have as much noise.
+        level = key.zeros[i % p.tau] if p.tau and not quiet and part is not key.zeros else 0
+        samples.append((part[k] + level) % x0)
     instance = GCDInstance(_noise_bits(p, quiet), p.eta, samples, x0, p.slots, p.factor_bits)
     if not hint:
         return instance

@@ -21,7 +21,6 @@ from attacks import (
 )
 from attacks.catalogue import suited_to
 from sunzi_core.errors import InputError
-from sunzi_core.moduli import sieve_security
 
 Problem = ApproximateGCD | Factoring
 
@@ -44,9 +43,9 @@ def _lepoint(problem: ApproximateGCD, goal: Goal) -> Cost:
         ("LLL", reduction.LLL_QUALITY, 0.06, 4),
         ("BKZ-20", reduction.BKZ20_QUALITY, 0.36, 4.2),
     ):
-        if (discriminant := eta**2 - 4 * h * (gamma - problem.rho)) >= 0:
-            # The smaller root of h·m² − η·m + γ − ρ, in the form that does not cancel.
-            m = ceil(2 * (gamma - problem.rho) / (eta + sqrt(discriminant)))
+        if (discriminant := eta**2 - 4 * h * gamma) >= 0:
+            # The smaller root of h·m² − η·m + γ, in the form that does not cancel.
+            m = max(ceil(2 * gamma / (eta + sqrt(discriminant))), 2)
             cycles = log2(factor * gamma) + power * log2(m)
             costs.append(Cost(cycles, log2(m * gamma / 8), 1, f"{method} in dimension {m}"))
     if not costs:
@@ -71,7 +70,7 @@ def _steps(count: Callable[[Factoring], float]) -> Callable[[Factoring, Goal], C
 
 
 def _rated_sieve(problem: Factoring, goal: Goal) -> Cost:
-    rating = sieve_security(problem.modulus_bits)
+    rating = number_field_sieve.rating(problem)
     return replace(number_field_sieve.cost(problem, goal), log2_cycles=rating)
 
 

@@ -25,7 +25,7 @@ MAX_DGK_SLOTS = 4096
 class DGKSizes:
     """A packed DGK key that makes `slots` comparisons of `bits`-bit inputs at once.
 
-    By default the hidden subgroups have twice the modulus's usual rating, as DGK's keys do.
+    By default the hidden subgroups have twice the modulus's level, as DGK's keys do.
 
     >>> key = DGKSizes(modulus_bits=2048, slots=31, bits=64)
     >>> key.plaintext_bits, key.subgroup_bits
@@ -40,10 +40,8 @@ class DGKSizes:
     def __post_init__(self) -> None:
         check_sizes(self, modulus_bits=16, slots=1, bits=1)
         if self.subgroup_bits is None:
-            rating = 16 * round(sieve_security(self.modulus_bits) / 16)
-            object.__setattr__(
-                self, "subgroup_bits", max(min(2 * rating, self.modulus_bits // 4), 2)
-            )
+            level = min(16 * round(sieve_security(self.modulus_bits) / 16), self.modulus_bits // 8)
+            object.__setattr__(self, "subgroup_bits", max(2 * level, 2))
         check_sizes(self, subgroup_bits=2)
         in_range(self.slots, 1, MAX_DGK_SLOTS, "slots")
 

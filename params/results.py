@@ -97,7 +97,7 @@ class Estimate:
         tables = [render(self._summary(), ["", ""], style), self._attacks(style)]
         if self.constraints:
             rows = [
-                [c.name, "correctness" if c.for_correctness else "proof", c.formula, c.have,
+                [c.name, "correctness" if c.for_correctness else "security", c.formula, c.have,
                  c.need, "met" if c.met else "NOT MET"]
                 for c in self.constraints
             ]  # fmt: skip

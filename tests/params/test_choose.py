@@ -108,7 +108,7 @@ def test_nonsense_is_named(level, options, cause):
 
 
 @pytest.mark.parametrize("model", ["paper", "current"])
-@pytest.mark.parametrize("level", [16, 24, 40, 80, 112, 128, 256])
+@pytest.mark.parametrize("level", [18, 24, 40, 80, 112, 128, 256])
 def test_dgk(model, level):
     chosen = choose_dgk(level, model)
     assert level <= chosen.security < level + 4
