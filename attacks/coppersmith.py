@@ -21,6 +21,7 @@ from attacks import reduction
 from attacks.attack import Attack, Cost, Goal, NotApplicableError
 from attacks.fitted import CONSTANTS
 from attacks.instances import GCDInstance
+from attacks.orthogonal_lattice import peel
 from attacks.problems import ApproximateGCD
 from sunzi_core import sage
 
@@ -65,7 +66,7 @@ def cost(several: bool, problem: ApproximateGCD, goal: Goal) -> Cost:
     return replace(plan.cost, detail=f"{plan.cost.detail} (m = {m}, t = {t}, k = {k})")
 
 
-def run(several: bool, instance: GCDInstance, goal: Goal) -> Iterator[int]:
+def attempt(several: bool, instance: GCDInstance, goal: Goal) -> Iterator[int]:
     (m, t, k), plan = _plan(several, instance.problem)
     xs = instance.take(m)
     # A monomial is the indices of its variables: (0, 0, 2) is R_0²·R_2.
@@ -94,10 +95,11 @@ def run(several: bool, instance: GCDInstance, goal: Goal) -> Iterator[int]:
             yield from instance.secret_in(gmpy2.gcd(instance.x0, xs[0] - int(r.lift_centered())))
 
 
-_FORMULA = "d³·(kγ + d), for the least d = C(t+m, m) with det^(1/d)·δ^d < 2^(kη)"
-HOWGRAVE_GRAHAM = Attack(
-    _name(False), partial(cost, False), "Howgrave-Graham (2001)", _FORMULA, partial(run, False)
-)
-COHN_HENINGER = Attack(
-    _name(True), partial(cost, True), "Cohn and Heninger (2011)", _FORMULA, partial(run, True)
-)
+def _attack(several: bool, source: str) -> Attack:
+    formula = "d³·(kγ + d), for the least d = C(t+m, m) with det^(1/d)·δ^d < 2^(kη)"
+    run = partial(peel, partial(attempt, several))
+    return Attack(_name(several), partial(cost, several), source, formula, run)
+
+
+HOWGRAVE_GRAHAM = _attack(False, "Howgrave-Graham (2001)")
+COHN_HENINGER = _attack(True, "Cohn and Heninger (2011)")

@@ -1,4 +1,4 @@
-"""Simultaneous Diophantine approximation (Lagarias 1985; van Dijk et al. 2010, Section 5.2).
+"""Simultaneous Diophantine approximation (Lagarias 1985; van Dijk et al. 2010).
 
 The fractions x_i/x0 are all close to fractions with the one denominator q = x0/p, so that
 (q·2^ρ, q·x_i − q_i·x0) is a short vector. Each prime gives one. The lattice is the dual of the

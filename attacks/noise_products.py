@@ -1,4 +1,4 @@
-"""Approximate GCD with no exact x0, in about 2^ρ (Coron, Naccache and Tibouchi 2012, Section 6).
+"""Approximate GCD with no exact x0, in about 2^ρ (Coron, Naccache and Tibouchi, 2012).
 
 The product of x − r over every r is an exact multiple of p. The gcd of a few such products,
 without its small factors, is little more than the secret primes.

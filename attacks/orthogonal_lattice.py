@@ -1,10 +1,11 @@
-"""The orthogonal lattice attack on approximate GCD (van Dijk et al. 2010, Appendix B).
+"""The orthogonal lattice attack on approximate GCD (van Dijk et al., 2010).
 
 A short u with u·x small has u·x = u·r over the integers, for the noise r of every prime at once.
 Enough such u determine r, and then p = gcd(x_i − r_i).
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import combinations
 from math import prod
@@ -47,15 +48,22 @@ def separate(short: reduction.Rows, rho: int) -> Iterator[Any]:
 
 
 def peel(attempt: Run, instance: GCDInstance, goal: Goal) -> Iterator[int]:
-    """Make an attempt, then try for the primes that it missed, with the others divided out."""
-    found = set()
-    for p in attempt(instance, goal):
-        found.add(p)
-        yield p
-    if instance.x0 is not None and 0 < len(found) < instance.primes:
-        x0, left = instance.x0 // prod(found), instance.primes - len(found)
-        samples = [x % x0 for x in instance.samples]
-        yield from peel(attempt, GCDInstance(instance.rho, instance.eta, samples, x0, left), goal)
+    """After a partial success, try other samples, with the known primes divided out of x0."""
+    found: set[int] = set()
+    rest = instance
+    for _ in range(8):
+        for p in attempt(rest, goal):
+            found.add(p)
+            yield p
+        if len(found) in (0, instance.primes):
+            return
+        if instance.x0 is None:
+            order = goal.rng.permutation(len(rest.samples))
+            rest = replace(rest, samples=[rest.samples[i] for i in order])
+        else:
+            x0, left = instance.x0 // prod(found), instance.primes - len(found)
+            samples = [x % x0 for x in (*rest.samples[1:], rest.samples[0])]
+            rest = GCDInstance(instance.rho, instance.eta, samples, x0, left)
 
 
 def attempt(instance: GCDInstance, goal: Goal) -> Iterator[int]:

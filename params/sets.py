@@ -50,7 +50,7 @@ def from_fields(given: Mapping[str, Any]) -> Parameters:
     files.check_names(values, [field.name for field in fields(Parameters)], ("rho", "eta", "gamma"))
     for name, value in values.items():
         if name in ("variant", "recryption"):
-            values[name] = str(value).lower()
+            values[name] = str(value).strip().lower()
         else:
             values[name] = (files.numbers if name == "moduli" else files.number)(value, name)
     defaults: dict[str, Any] = {"level": 1, "tau": 0, "slots": len(values.get("moduli", ())) or 1}
@@ -87,7 +87,7 @@ def load(name_or_path: PathLike) -> Parameters:
     try:
         if data.get("kind", _KIND) != _KIND:
             raise InputError(f"it holds {data['kind']!r:.60}, not {_KIND}")
-        if data.get("version", _VERSION) != _VERSION:
+        if files.number(data.get("version", _VERSION), "version") != _VERSION:
             raise InputError(f"it has version {data['version']!r:.20}; this sunzi reads {_VERSION}")
         if not isinstance(values := data.get("parameters", data), dict):
             raise InputError("its parameters must be an object")
