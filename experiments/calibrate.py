@@ -46,8 +46,14 @@ LADDERS: dict[str, tuple[int, list[Any]]] = {
     "diophantine": (1, _LATTICES),
     "howgrave-graham": (
         1,
-        [GCD(*s) for s in ((30, 200, 1000), (10, 300, 4000), (40, 400, 3200), (8, 400, 9000))]
-        + [GCD(20, 600, 12_000), GCD(14, 800, 26_000)],
+        [
+            GCD(30, 200, 1000),
+            GCD(10, 300, 4000),
+            GCD(8, 300, 5000),
+            GCD(24, 300, 2400),
+            GCD(40, 400, 3200),
+            GCD(8, 400, 9000),
+        ],
     ),
     "cohn-heninger": (
         1,
@@ -55,9 +61,9 @@ LADDERS: dict[str, tuple[int, list[Any]]] = {
             GCD(10, 200, 3000),
             GCD(10, 200, 4000, 3),
             GCD(30, 200, 4000),
-            GCD(20, 300, 11000, 4),
-            GCD(26, 400, 18000),
-            GCD(26, 500, 34000),
+            GCD(16, 250, 7000),
+            GCD(20, 300, 11_000, 4),
+            GCD(26, 400, 18_000),
         ],
     ),
     "brute-force": (
@@ -85,7 +91,7 @@ LADDERS: dict[str, tuple[int, list[Any]]] = {
     "noise-products": (
         1,
         [GCD(*s, exact=False) for s in ((9, 60, 500), (9, 60, 2000), (12, 60, 600, 3))]
-        + [GCD(*s, exact=False) for s in ((11, 100, 4000), (14, 60, 1000), (15, 100, 1500))],
+        + [GCD(*s, exact=False) for s in ((11, 100, 4000), (14, 60, 1000), (14, 100, 2000))],
     ),
     "ecm": (
         6,
@@ -106,12 +112,12 @@ LADDERS: dict[str, tuple[int, list[Any]]] = {
     "hint-lattice": (
         1,
         [GCD(20, 500, 20_000, k, box=b) for k, b in ((1, 6), (8, 8), (1, 9), (12, 12), (1, 13))]
-        + [GCD(20, 500, 20_000, 1, box=16)],
+        + [GCD(20, 500, 20_000, 1, box=15)],
     ),
     "hint-full": (
         1,
         [GCD(10, e, g, b, box=b) for e, g, b in ((100, 1000, 3), (200, 2000, 4), (200, 4000, 4))]
-        + [GCD(10, e, g, b, box=b) for e, g, b in ((300, 3000, 6), (400, 6000, 6), (500, 8000, 8))],
+        + [GCD(10, e, g, b, box=b) for e, g, b in ((300, 3000, 6), (400, 6000, 6), (500, 6000, 8))],
     ),
     "mckee-pinch": (
         6,
@@ -121,7 +127,7 @@ LADDERS: dict[str, tuple[int, list[Any]]] = {
     "hidden-subgroup": (
         1,
         [Factoring(n, None, t) for n, t in ((512, 20), (1024, 22), (2048, 22), (512, 28))]
-        + [Factoring(1024, None, 28), Factoring(1024, None, 32)],
+        + [Factoring(1024, None, 28), Factoring(1024, None, 30)],
     ),
     "ecm-modulus": (8, [Factoring(n) for n in (100, 112, 124, 136, 148, 164)]),
 }

@@ -3,6 +3,7 @@
 `docs/estimator.md` is the manual.
 """
 
+from params.dgk_search import choose_dgk
 from params.estimator import estimate
 from params.fastest import choose
 from params.keys import instance_of, recover_key
@@ -10,7 +11,6 @@ from params.plots import plot, sweep
 from params.posed import DGKSizes
 from params.published import LARGE, MEDIUM, SMALL, TOY
 from params.results import Estimate
-from params.search import choose_dgk
 from params.sets import load, save
 
 __all__ = [

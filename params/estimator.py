@@ -19,6 +19,7 @@ from sunzi_core.errors import InputError
 from sunzi_core.integers import in_range
 from sunzi_core.machine import parse_size
 
+CORES = 2  # so that predictions and choices are the same on every machine
 TOLERANCE = 2  # bits within which the fitted formulas predict runs that were left out of the fit
 
 
@@ -98,17 +99,8 @@ def _predict(subject: Subject) -> dict[str, float]:
         return {"plaintext_bits": subject.plaintext_bits}
     if not isinstance(subject, dghv.Parameters):
         return {}
-    sizes: dict[str, float] = {
-        "public_key_bytes": dghv_cost.public_key_bytes(subject),
-        "memory_bytes": memory_needed(subject),
-    }
-    return sizes | {"aes_seconds": predict(subject, jobs=1).evaluate} if subject.box else sizes
-
-
-def memory_needed(p: dghv.Parameters, byte_wise: bool = False, jobs: int | None = None) -> int:
-    """For a whole run of AES or, if the set cannot recrypt, to make its key."""
-    return (
-        predict(p, "byte" if byte_wise else "state", jobs=jobs).memory
-        if p.box
-        else dghv_cost.keygen_bytes(p)
-    )
+    sizes: dict[str, float] = {"public_key_bytes": dghv_cost.public_key_bytes(subject)}
+    if not subject.box:
+        return sizes | {"memory_bytes": dghv_cost.keygen_bytes(subject, jobs=CORES)}
+    memory, seconds = predict(subject, jobs=CORES).memory, predict(subject, jobs=1).evaluate
+    return sizes | {"memory_bytes": memory, "aes_seconds": seconds}

@@ -12,7 +12,7 @@ from dghv import Parameters, cost
 from dghv.aes.predictions import RECRYPTIONS, predict
 from dghv.parameters import BINARY, DECISIONAL, ERROR_FREE, MODULAR
 from params import models
-from params.estimator import as_bytes, estimate
+from params.estimator import CORES, as_bytes, estimate
 from params.published import PUBLISHED
 from params.results import Estimate
 from params.sizing import Shape, rescale, size
@@ -22,7 +22,7 @@ from sunzi_core.machine import format_size
 
 LEAST_LEVEL, MOST_LEVEL = 16, 256
 
-_CORES = 2  # so that a choice is the same on every machine, unless `jobs` is given
+_OVERSHOOT = 4  # bits by which a set may exceed its level
 _MANY_BATCHES = 1000
 
 
@@ -40,7 +40,7 @@ def choose(
     recrypt: bool = True,
     provable: bool = False,
     byte_wise: bool = False,
-    jobs: int = _CORES,
+    jobs: int = CORES,
 ) -> Estimate:
     """The fastest DGHV set with `security` bits. Its `parameters` go to `dghv.keygen`.
 
@@ -141,6 +141,12 @@ def _search(
         replace(shape, slots=slots)
         for slots in counts(shape.slots / step * 1.03**i for i in range(-30, 24))
     )
-    while score(exact := size(shape))[0] and free_slots and shape.slots > step:
-        shape = replace(shape, slots=max(1, int(shape.slots / step * 0.9)) * step)
-    return exact
+    while free_slots and shape.slots > step:
+        if score(exact := size(shape))[0]:
+            share = 0.9
+        elif estimate(exact, shape.model.name).security >= shape.level + _OVERSHOOT:
+            share = 0.5  # at the lowest levels, the slots alone make γ too long
+        else:
+            return exact
+        shape = replace(shape, slots=max(1, int(shape.slots / step * share)) * step)
+    return size(shape)

@@ -42,7 +42,7 @@ def instance_of(public: PublicKey, *, quiet: bool = False, hint: bool = True) ->
 
     >>> from dghv import keygen
     >>> from params import choose
-    >>> public, secret = keygen(choose(20).parameters)
+    >>> public, secret = keygen(choose(20, slots=3).parameters)
     >>> all(instance_of(public).is_secret(int(p)) for p in secret.primes)
     True
     """
