@@ -17,11 +17,15 @@ def register(commands: Commands) -> None:
         add_table_options(parser)
     dghv.add_argument("--memory", metavar="SIZE", help="such as 16GB; default: no limit")
     dghv.add_argument(
-        "--depth", type=integer, default=1, help="levels of products between recryptions"
+        "--depth", type=integer, default=1, help="least levels of products between recryptions"
     )
     dghv.add_argument("--no-recrypt", action="store_true", help="no hint: --depth is all there is")
     dghv.add_argument("--moduli", type=integer, nargs="+", default=(), metavar="Q", help="per slot")
     dghv.add_argument("--variant", type=str.lower, choices=["error-free", "decisional"])
+    dghv.add_argument("--recryption", type=str.lower, choices=["binary", "modular"])
+    dghv.add_argument(
+        "--blocks", type=integer, metavar="N", help="be fastest on so many AES blocks"
+    )
     dghv.add_argument("--provable", action="store_true", help="meet the proof's bound on tau")
     dghv.add_argument("--out", metavar="FILE", help="save the set, for --params")
     dgk.add_argument("--bits", type=integer, default=64, metavar="L", help="of each input (64)")
@@ -41,6 +45,8 @@ def run_dghv(arguments: argparse.Namespace) -> Report:
         moduli=arguments.moduli,
         recrypt=not arguments.no_recrypt,
         provable=arguments.provable,
+        recryption=arguments.recryption,
+        blocks=arguments.blocks,
     )
     if arguments.out is not None:
         params.save(arguments.out, chosen.parameters)
