@@ -1,4 +1,4 @@
-"""Simultaneous Diophantine approximation (Lagarias 1985; van Dijk et al. 2010, Section 5.2).
+"""Simultaneous Diophantine approximation (Lagarias 1985; van Dijk et al. 2010).
 
 The fractions x_i/x0 are all close to fractions with the one denominator q = x0/p, so that
 (q·2^ρ, q·x_i − q_i·x0) is a short vector. Each prime gives one. The lattice is the dual of the
@@ -7,8 +7,6 @@ orthogonal one, and needs the same dimension.
 
 from collections.abc import Iterator
 from functools import partial
-
-from gmpy2 import mpz
 
 from attacks import orthogonal_lattice, reduction
 from attacks.attack import Attack, Cost, Goal
@@ -27,8 +25,8 @@ def attempt(instance: GCDInstance, goal: Goal) -> Iterator[int]:
     x0 = instance.x0 or xs.pop(xs.index(max(xs, key=abs)))
     rows = [[1 << instance.rho, *xs]]
     rows += [[0] + [x0 * (i == j) for j in range(len(xs))] for i in range(len(xs))]
-    qs = [mpz(row[0]) >> instance.rho for row in reduction.reduce(rows, plan.block)]
-    for q in orthogonal_lattice.with_sums(qs[: instance.primes]):
+    short = reduction.reduce(rows, plan.block)[: instance.primes]
+    for q, *_ in orthogonal_lattice.separate(short, instance.rho):
         if q:
             yield from instance.secret_in((abs(x0) + abs(q) // 2) // abs(q))
 

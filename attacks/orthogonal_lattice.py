@@ -1,10 +1,11 @@
-"""The orthogonal lattice attack on approximate GCD (van Dijk et al. 2010, Appendix B).
+"""The orthogonal lattice attack on approximate GCD (van Dijk et al., 2010).
 
 A short u with u·x small has u·x = u·r over the integers, for the noise r of every prime at once.
 Enough such u determine r, and then p = gcd(x_i − r_i).
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import combinations
 from math import prod
@@ -33,22 +34,36 @@ def cost(problem: ApproximateGCD, goal: Goal) -> Cost:
     return plan(problem, CONSTANTS["orthogonal-lattice"]).cost
 
 
-def with_sums(vectors: Any) -> Iterator[Any]:
-    """Reduction may return the sum or difference of two primes' vectors in place of one of them."""
-    yield from vectors
-    yield from (a + sign * b for a, b in combinations(vectors, 2) for sign in (1, -1))
+def separate(short: reduction.Rows, rho: int) -> Iterator[Any]:
+    """Candidates for each prime's own vector, from a basis of them all.
+
+    The first coordinate loses its weight of 2^ρ. If the samples have less noise than that, it
+    makes the vectors nearly parallel, and a second reduction parts them. Either reduction may
+    return the sum or the difference of two.
+    """
+    rows = [[v[0] >> rho, *v[1:]] for v in short]
+    for basis in (rows, reduction.reduce(rows)):
+        yield from (vectors := np.array(basis, object))
+        yield from (a + sign * b for a, b in combinations(vectors, 2) for sign in (1, -1))
 
 
 def peel(attempt: Run, instance: GCDInstance, goal: Goal) -> Iterator[int]:
-    """Make an attempt, then try for the primes that it missed, with the others divided out."""
-    found = set()
-    for p in attempt(instance, goal):
-        found.add(p)
-        yield p
-    if instance.x0 is not None and 0 < len(found) < instance.primes:
-        x0, left = instance.x0 // prod(found), instance.primes - len(found)
-        samples = [x % x0 for x in instance.samples]
-        yield from peel(attempt, GCDInstance(instance.rho, instance.eta, samples, x0, left), goal)
+    """After a partial success, try other samples, with the known primes divided out of x0."""
+    found: set[int] = set()
+    rest = instance
+    for _ in range(8):
+        for p in attempt(rest, goal):
+            found.add(p)
+            yield p
+        if len(found) in (0, instance.primes):
+            return
+        if instance.x0 is None:
+            order = goal.rng.permutation(len(rest.samples))
+            rest = replace(rest, samples=[rest.samples[i] for i in order])
+        else:
+            x0, left = instance.x0 // prod(found), instance.primes - len(found)
+            samples = [x % x0 for x in (*rest.samples[1:], rest.samples[0])]
+            rest = GCDInstance(instance.rho, instance.eta, samples, x0, left)
 
 
 def attempt(instance: GCDInstance, goal: Goal) -> Iterator[int]:
@@ -66,9 +81,9 @@ def attempt(instance: GCDInstance, goal: Goal) -> Iterator[int]:
     prime = int(gmpy2.next_prime(1 << (rho + width + 16) * width // max(width - primes - 1, 1)))
     space = reduction.root_space(rows, [0] + [1] * m, rho, primes, chosen.block, prime)
     basis = reduction.modular_span([v[:width] for v in space], prime)
-    points = np.array(reduction.reduce([[v[0] << rho, *v[1:]] for v in basis])[:primes], object)
-    for one, *noise in with_sums(points):
-        if abs(sign := one >> rho) == 1:
+    short = reduction.reduce([[v[0] << rho, *v[1:]] for v in basis])[:primes]
+    for sign, *noise in separate(short, rho):
+        if abs(sign) == 1:
             multiples = [x - sign * r for x, r in zip(xs[:8], noise, strict=False)]
             yield from instance.secret_in(gmpy2.gcd(instance.x0 or 0, *multiples))
 

@@ -50,21 +50,22 @@ def from_fields(given: Mapping[str, Any]) -> Parameters:
     files.check_names(values, [field.name for field in fields(Parameters)], ("rho", "eta", "gamma"))
     for name, value in values.items():
         if name in ("variant", "recryption"):
-            values[name] = str(value).lower()
+            values[name] = str(value).strip().lower()
         else:
             values[name] = (files.numbers if name == "moduli" else files.number)(value, name)
-    defaults: dict[str, Any] = {"level": 1, "tau": 1, "slots": len(values.get("moduli", ())) or 1}
+    defaults: dict[str, Any] = {"level": 1, "tau": 0, "slots": len(values.get("moduli", ())) or 1}
     p = Parameters(**defaults | values)
+    check_scale(p)
     if "level" not in values:
         names = [attack.name for attack in suited_to(gcd_problem(p))]
         p = replace(p, level=max(1, int(security_against(names, gcd_problem(p), CURRENT))))
-    check_scale(p)
     return p if "tau" in values else replace(p, tau=least_tau(p))
 
 
 def check_scale(p: Parameters) -> None:
     """Noise bounds are integers of up to η + α bits, so absurd sizes must not reach them."""
-    for name, value in (("eta", p.eta), ("level", p.level)):
+    sizes = {"eta": p.eta, "level": p.level, "alpha = gamma / tau": p.alpha if p.tau else 0}
+    for name, value in sizes.items():
         if value > MAX_ETA:
             raise InputError(f"{name} ({value}) is over the limit of {MAX_ETA}")
 
@@ -86,7 +87,7 @@ def load(name_or_path: PathLike) -> Parameters:
     try:
         if data.get("kind", _KIND) != _KIND:
             raise InputError(f"it holds {data['kind']!r:.60}, not {_KIND}")
-        if data.get("version", _VERSION) != _VERSION:
+        if files.number(data.get("version", _VERSION), "version") != _VERSION:
             raise InputError(f"it has version {data['version']!r:.20}; this sunzi reads {_VERSION}")
         if not isinstance(values := data.get("parameters", data), dict):
             raise InputError("its parameters must be an object")
