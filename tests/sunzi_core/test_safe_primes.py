@@ -1,0 +1,21 @@
+import gmpy2
+import pytest
+
+from sunzi_core.randomness import Random
+from sunzi_core.safe_primes import _sieve, _small_primes, safe_primes
+
+
+@pytest.mark.parametrize("bits", [32, 33, 64, 257, 512])
+def test_safe_primes(bits):
+    seen = []
+    p, q = safe_primes([bits, bits], Random(bits), progress=lambda *at: seen.append(at))
+    assert all(x >> bits - 2 == 3 and gmpy2.is_prime(x) and gmpy2.is_prime(x // 2) for x in (p, q))
+    assert abs(p - q) > 2 ** (bits // 2)
+    assert seen == sorted(seen) and seen[-1] == (2, 2)
+
+
+def test_the_sieve_is_trial_division():
+    start, small = gmpy2.mpz(12 * 7**40 - 1), gmpy2.primorial(2000)
+    candidates = {k: start + 12 * k for k in range(900)}
+    expected = [k for k, p in candidates.items() if gmpy2.gcd(p * (p // 2), small) == 1]
+    assert _sieve(start, 900, _small_primes(2000)) == expected != []
