@@ -1,0 +1,242 @@
+"""The server's side of MulToAdd (section 3.3) and of the product of ADD ciphertexts (section 2.2).
+
+MulToAdd. With x = Σ x_i, the plaintext of (c1, c2) is c1·Π 1/c2^x_i: each cloud can work out one
+factor of it alone, and factors of a product are products of factors. The server encrypts its own
+under Paillier, and each proxy in turn multiplies in its own. The last one also adds up the terms.
+
+ADD × ADD. Opening a into u + Σ r_i gives the server u, and each proxy its r_i. Each cloud then
+multiplies E(b) by its summand, and the server adds up.
+
+A layer travels in pieces, none of which waits for an answer. So it takes one round trip to each
+proxy, the clouds work at the same time, and no wait is long enough to look like a stall.
+"""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Self
+
+from gmpy2 import mpz
+
+from sunzi_core.channels import Channel, PeerError
+from sunzi_core.errors import InputError
+from sunzi_core.machine import chunks, thread_map
+from sunzi_core.progress import Progress, Tally
+from switchable.keys import Share
+from switchable.numbers import AddCiphertext, Number, Part, check_key
+from switchable.planning import Linear, Parts, Source, Step, plan
+from switchable.powers import power_product
+from switchable.proxy import Exponent, exponent_of, receive_units
+from switchable.scheme import add_up
+
+_PIECE = 48  # terms
+
+
+@dataclass
+class _Term:
+    """`form` times either a product of ElGamal ciphertexts or an ADD ciphertext to open."""
+
+    step: Step
+    form: Linear
+    parts: Parts = ()
+    factor: "Source | None" = None
+    exponent: Exponent = ()
+    value: mpz = field(default_factory=mpz)  # what the next proxy is sent
+
+
+@dataclass
+class _Piece:
+    """Terms that travel together, with what the proxies have not seen of their factors."""
+
+    terms: list[_Term]
+    parts: list[Part]
+    openings: list[Source]
+    to_open: list[mpz]
+    opened: list[mpz] = field(default_factory=list)  # the partial decryptions so far, multiplied
+
+
+class Server:
+    """Evaluates numbers with the proxies, whose channels come in the order of their shares.
+
+    Leaving its `with` block lets the proxies go. `run_clouds` starts all of them on this machine.
+    """
+
+    def __init__(self, share: Share, proxies: Sequence[Channel]) -> None:
+        check_server(share, len(proxies))
+        self.share, self._proxies, self._spoke = share, proxies, time.monotonic()
+        for i, proxy in enumerate(proxies, 1):
+            proxy.agree(share.terms(i))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        if error is None:
+            self._tell("finish")
+
+    def evaluate(
+        self, numbers: Sequence[Number], progress: Progress | None = None
+    ) -> list[AddCiphertext]:
+        """Each number in ADD form. For a ciphertext in MUL form, this is MulToAdd."""
+        key, numbers = self.share.public, list(numbers)
+        for number in numbers:
+            check_key(number, key)
+        layers, results = plan(numbers)
+        terms = sum(len(step.switched) + len(step.products) for layer in layers for step in layer)
+        tally = Tally(progress, terms * (len(self._proxies) + 2))
+
+        def advance(work: int) -> None:
+            self.keep_alive()
+            tally.add(work)
+
+        self._tell("forget")
+        job = _Job(self.share, self._proxies, advance)
+        for layer in layers:
+            job.run(layer)
+        values = []
+        for steps in chunks(results, _PIECE):
+            values += key.rerandomize([job.values[step] for step in steps])
+            advance(0)
+        return [AddCiphertext(key, x.bound, c) for x, c in zip(numbers, values, strict=True)]
+
+    def keep_alive(self) -> None:
+        """Keep idle proxies from timing out. Call it often during other long work."""
+        if time.monotonic() - self._spoke > self._proxies[0].timeout / 10:
+            self._tell("wait")
+
+    def _tell(self, word: str) -> None:
+        self._spoke = time.monotonic()
+        for proxy in self._proxies:
+            proxy.send_json("request", word)
+
+
+def check_server(share: Share, proxies: int) -> None:
+    """Refuse a share that is not the server's, or is for another number of proxies."""
+    if share.cloud != 0:
+        raise InputError(f"this is the share of proxy {share.cloud}, not the server's")
+    if proxies != share.clouds - 1:
+        raise InputError(f"the key is shared among {share.clouds} clouds, not {proxies + 1}")
+
+
+class _Job:
+    """One evaluation. `secrets` is the server's counterpart of each proxy's list of exponents."""
+
+    def __init__(
+        self, share: Share, proxies: Sequence[Channel], advance: Callable[[int], None]
+    ) -> None:
+        self.share, self.proxies, self.advance = share, proxies, advance
+        self.key, self.modulus = share.public, share.public.add.n_squared
+        self.values: dict[Step, mpz] = {}
+        self.places: dict[Part | Source, int] = {}
+        self.secrets: list[mpz] = []
+
+    def run(self, layer: list[Step]) -> None:
+        """Find the value of each step."""
+        self.values |= dict.fromkeys(layer, mpz(1))
+        pieces = []
+        for terms in _cut(layer):
+            pieces.append(self._prepare(terms))
+            self._send(self.proxies[0], pieces[-1])
+        for piece in pieces:
+            piece.opened = thread_map(self.share.partly_decrypt, piece.to_open)
+            self.advance(len(piece.terms))
+        for proxy, following in zip(self.proxies, [*self.proxies[1:], None], strict=True):
+            for piece in pieces:
+                self._receive(proxy, piece)
+                if following:
+                    self._send(following, piece)
+                else:
+                    self._finish(piece)
+        for step in layer:
+            self._add(step, self._sum(step.linear))
+
+    def _value(self, source: Source) -> mpz:
+        return self.values[source] if isinstance(source, Step) else source.value
+
+    def _sum(self, form: Linear) -> mpz:
+        return add_up(self.key, ((s if s is None else self._value(s), k) for s, k in form.items()))
+
+    def _add(self, step: Step, value: mpz) -> None:
+        self.values[step] = self.values[step] * value % self.modulus
+
+    def _prepare(self, terms: list[_Term]) -> _Piece:
+        places, n = self.places, self.key.n
+        parts = list({part: 0 for t in terms for part, _ in t.parts if part not in places})
+        openings = list(
+            {t.factor: 0 for t in terms if t.factor is not None and t.factor not in places}
+        )
+        for new in [*parts, *openings]:
+            places[new] = len(places)
+        self.secrets += thread_map(lambda part: part[0] * self.share.unmask(part[1]) % n, parts)
+        self.secrets += [mpz(0)] * len(openings)  # known once the proxies have answered
+
+        def start(term: _Term) -> mpz:
+            if term.factor is not None:
+                term.exponent = [(places[term.factor], 1)]
+                return self._sum(term.form)
+            term.exponent = [(places[part], power) for part, power in term.parts]
+            own = exponent_of(term.exponent, self.secrets, n)
+            if term.form.keys() == {None}:
+                return self.key.add.lift(term.form[None] * own)
+            return power_product([(self._sum(term.form), own)], self.modulus)
+
+        for term, value in zip(terms, self.key.rerandomize(thread_map(start, terms)), strict=True):
+            term.value = value
+        return _Piece(terms, parts, openings, self.key.rerandomize([*map(self._value, openings)]))
+
+    def _sums(self, proxy: Channel, piece: _Piece) -> list[list[_Term]]:
+        """Terms can be added up only when the last factor goes in."""
+        return _by_step(piece.terms) if proxy is self.proxies[-1] else [[t] for t in piece.terms]
+
+    def _send(self, proxy: Channel, piece: _Piece) -> None:
+        sums = [[term.exponent for term in terms] for terms in self._sums(proxy, piece)]
+        proxy.send_json("request", [len(piece.parts), len(piece.openings), sums])
+        numbers = [c2 for _, c2 in piece.parts] + piece.to_open + [t.value for t in piece.terms]
+        proxy.send_integers("ciphertexts", numbers, self.modulus)
+        self.advance(len(piece.terms))
+
+    def _receive(self, proxy: Channel, piece: _Piece) -> None:
+        sums, count = self._sums(proxy, piece), len(piece.openings)
+        answer = receive_units(proxy, "answer", count + len(sums), self.key)
+        piece.opened = [a * b % self.modulus for a, b in zip(piece.opened, answer, strict=False)]
+        for (term, *_), value in zip(sums, answer[count:], strict=True):
+            if term.parts and proxy is not self.proxies[-1]:
+                term.value = value
+            else:
+                self._add(term.step, value)
+
+    def _finish(self, piece: _Piece) -> None:
+        """Add the server's own summand of each product of ADD ciphertexts."""
+        for source, opened in zip(piece.openings, piece.opened, strict=True):
+            self.secrets[self.places[source]], rest = divmod(opened - 1, self.key.n)
+            if rest:
+                raise PeerError("a proxy sent nonsense: a joint decryption failed")
+
+        def own(terms: list[_Term]) -> mpz:
+            powers = [(t.value, exponent_of(t.exponent, self.secrets, self.key.n)) for t in terms]
+            return power_product(powers, self.modulus)
+
+        sums = _by_step([term for term in piece.terms if not term.parts])
+        for terms, value in zip(sums, thread_map(own, sums), strict=True):
+            self._add(terms[0].step, value)
+        self.advance(len(piece.terms))
+
+
+def _by_step(terms: list[_Term]) -> list[list[_Term]]:
+    return [list(run) for _, run in groupby(terms, lambda term: term.step)]
+
+
+def _cut(layer: list[Step]) -> Iterator[list[_Term]]:
+    """A layer's terms in pieces. A step is cut only if it is long, as each part is a sum to pay."""
+    piece: list[_Term] = []
+    for step in layer:
+        terms = [_Term(step, form, parts) for parts, form in step.switched.items()]
+        terms += [_Term(step, form, factor=factor) for factor, form in step.products.items()]
+        for run in chunks(terms, _PIECE):
+            if len(piece) + len(run) > _PIECE:
+                yield piece
+                piece = []
+            piece += run
+    if piece:
+        yield piece
