@@ -22,7 +22,7 @@ from sunzi_core.machine import thread_map
 from sunzi_core.powers import product
 from sunzi_core.randomness import SYSTEM
 from switchable.keys import PublicKey, Share
-from switchable.powers import power_product
+from switchable.powers import power_products
 
 Exponent = Sequence[Sequence[int]]  # a product of powers of list entries: (index, power) pairs
 
@@ -38,10 +38,14 @@ def serve_proxy(server: Channel, share: Share) -> None:
                 pass
             case "forget":
                 secrets.clear()
-            case [int(parts), int(openings), list(sums)] if min(parts, openings) >= 0 and all(
-                _is_sum(terms, len(secrets) + parts + openings) for terms in sums
+            case ["halves", int(count)] if count >= 0:
+                halves = receive_units(server, "halves", count, share.public)
+                secrets += thread_map(share.unmask, halves)
+                server.send("noted", b"")  # so that a backlog does not look like a stall
+            case ["sums", int(openings), list(sums)] if openings >= 0 and all(
+                _is_sum(terms, len(secrets) + openings) for terms in sums
             ):
-                _answer(server, share, secrets, parts, openings, sums)
+                _answer(server, share, secrets, openings, sums)
             case _:
                 raise server.malformed("a malformed request")
 
@@ -61,22 +65,17 @@ def _is_sum(terms: Any, known: int) -> bool:
 
 
 def _answer(
-    server: Channel,
-    share: Share,
-    secrets: list[mpz],
-    parts: int,
-    openings: int,
-    sums: list[list[Exponent]],
+    server: Channel, share: Share, secrets: list[mpz], openings: int, sums: list[list[Exponent]]
 ) -> None:
     key, modulus = share.public, share.public.add.n_squared
-    numbers = receive_units(server, "ciphertexts", parts + openings + sum(map(len, sums)), key)
+    numbers = receive_units(server, "ciphertexts", openings + sum(map(len, sums)), key)
     masks = [SYSTEM.below(key.n) for _ in range(openings)]
-    secrets += thread_map(share.unmask, numbers[:parts]) + masks
-    partial = thread_map(share.partly_decrypt, numbers[parts : parts + openings])
+    secrets += masks
+    partial = thread_map(share.partly_decrypt, numbers[:openings])
     opened = [c * key.add.lift(-r) % modulus for c, r in zip(partial, masks, strict=True)]
-    bases = iter(numbers[parts + openings :])
+    bases = iter(numbers[openings:])
     jobs = [[(next(bases), exponent_of(e, secrets, key.n)) for e in terms] for terms in sums]
-    totals = thread_map(lambda powers: power_product(powers, modulus), jobs)
+    totals = power_products(jobs, key.n)
     server.send_integers("answer", opened + key.rerandomize(totals), modulus)
 
 

@@ -12,11 +12,12 @@ proxy, the clouds work at the same time, and no wait is long enough to look like
 """
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Self
+from typing import Self, TypeVar
 
+import gmpy2
 from gmpy2 import mpz
 
 from sunzi_core.channels import Channel, PeerError
@@ -24,11 +25,13 @@ from sunzi_core.errors import InputError
 from sunzi_core.machine import chunks, thread_map
 from sunzi_core.progress import Progress, Tally
 from switchable.keys import Share
-from switchable.numbers import AddCiphertext, Number, Part, check_key
+from switchable.numbers import AddCiphertext, Number, check_key
 from switchable.planning import Linear, Parts, Source, Step, plan
-from switchable.powers import power_product
+from switchable.powers import power_products
 from switchable.proxy import Exponent, exponent_of, receive_units
 from switchable.scheme import add_up
+
+T = TypeVar("T")
 
 _PIECE = 48  # terms
 
@@ -47,10 +50,9 @@ class _Term:
 
 @dataclass
 class _Piece:
-    """Terms that travel together, with what the proxies have not seen of their factors."""
+    """Terms that travel together, with those of their ADD factors that are not yet open."""
 
     terms: list[_Term]
-    parts: list[Part]
     openings: list[Source]
     to_open: list[mpz]
     opened: list[mpz] = field(default_factory=list)  # the partial decryptions so far, multiplied
@@ -128,12 +130,13 @@ class _Job:
         self.share, self.proxies, self.advance = share, proxies, advance
         self.key, self.modulus = share.public, share.public.add.n_squared
         self.values: dict[Step, mpz] = {}
-        self.places: dict[Part | Source, int] = {}
+        self.places: dict[Hashable, int] = {}
         self.secrets: list[mpz] = []
 
     def run(self, layer: list[Step]) -> None:
         """Find the value of each step."""
         self.values |= dict.fromkeys(layer, mpz(1))
+        notes = self._unmask(layer)
         pieces = []
         for terms in _cut(layer):
             pieces.append(self._prepare(terms))
@@ -142,6 +145,9 @@ class _Job:
             piece.opened = thread_map(self.share.partly_decrypt, piece.to_open)
             self.advance(len(piece.terms))
         for proxy, following in zip(self.proxies, [*self.proxies[1:], None], strict=True):
+            for _ in range(notes):
+                proxy.receive("noted", 0)
+                self.advance(0)
             for piece in pieces:
                 self._receive(proxy, piece)
                 if following:
@@ -150,6 +156,7 @@ class _Job:
                     self._finish(piece)
         for step in layer:
             self._add(step, self._sum(step.linear))
+            self.advance(0)
 
     def _value(self, source: Source) -> mpz:
         return self.values[source] if isinstance(source, Step) else source.value
@@ -160,15 +167,28 @@ class _Job:
     def _add(self, step: Step, value: mpz) -> None:
         self.values[step] = self.values[step] * value % self.modulus
 
+    def _unmask(self, layer: list[Step]) -> int:
+        """Have every cloud work out its factor of each new ElGamal ciphertext. Counts the requests."""
+        used = (part for step in layer for parts in step.switched for part, _ in parts)
+        for parts in (runs := chunks(self._place(used), _PIECE)):
+            halves = [c2 for _, c2 in parts]
+            for proxy in self.proxies:
+                proxy.send_json("request", ["halves", len(halves)])
+                proxy.send_integers("halves", halves, self.modulus)
+            factors = zip(parts, thread_map(self.share.unmask, halves), strict=True)
+            self.secrets += [c1 * factor % self.key.n for (c1, _), factor in factors]
+            self.advance(0)
+        return len(runs)
+
+    def _place(self, used: Iterable[T]) -> list[T]:
+        """Give a place in the lists of exponents to those that have none, and return them."""
+        new = [item for item in dict.fromkeys(used) if item not in self.places]
+        self.places |= {item: i for i, item in enumerate(new, len(self.places))}
+        return new
+
     def _prepare(self, terms: list[_Term]) -> _Piece:
         places, n = self.places, self.key.n
-        parts = list({part: 0 for t in terms for part, _ in t.parts if part not in places})
-        openings = list(
-            {t.factor: 0 for t in terms if t.factor is not None and t.factor not in places}
-        )
-        for new in [*parts, *openings]:
-            places[new] = len(places)
-        self.secrets += thread_map(lambda part: part[0] * self.share.unmask(part[1]) % n, parts)
+        openings = self._place(term.factor for term in terms if term.factor is not None)
         self.secrets += [mpz(0)] * len(openings)  # known once the proxies have answered
 
         def start(term: _Term) -> mpz:
@@ -179,11 +199,11 @@ class _Job:
             own = exponent_of(term.exponent, self.secrets, n)
             if term.form.keys() == {None}:
                 return self.key.add.lift(term.form[None] * own)
-            return power_product([(self._sum(term.form), own)], self.modulus)
+            return gmpy2.powmod(self._sum(term.form), own, self.modulus)
 
         for term, value in zip(terms, self.key.rerandomize(thread_map(start, terms)), strict=True):
             term.value = value
-        return _Piece(terms, parts, openings, self.key.rerandomize([*map(self._value, openings)]))
+        return _Piece(terms, openings, self.key.rerandomize([*map(self._value, openings)]))
 
     def _sums(self, proxy: Channel, piece: _Piece) -> list[list[_Term]]:
         """Terms can be added up only when the last factor goes in."""
@@ -191,8 +211,8 @@ class _Job:
 
     def _send(self, proxy: Channel, piece: _Piece) -> None:
         sums = [[term.exponent for term in terms] for terms in self._sums(proxy, piece)]
-        proxy.send_json("request", [len(piece.parts), len(piece.openings), sums])
-        numbers = [c2 for _, c2 in piece.parts] + piece.to_open + [t.value for t in piece.terms]
+        proxy.send_json("request", ["sums", len(piece.openings), sums])
+        numbers = piece.to_open + [t.value for t in piece.terms]
         proxy.send_integers("ciphertexts", numbers, self.modulus)
         self.advance(len(piece.terms))
 
@@ -212,13 +232,9 @@ class _Job:
             self.secrets[self.places[source]], rest = divmod(opened - 1, self.key.n)
             if rest:
                 raise PeerError("a proxy sent nonsense: a joint decryption failed")
-
-        def own(terms: list[_Term]) -> mpz:
-            powers = [(t.value, exponent_of(t.exponent, self.secrets, self.key.n)) for t in terms]
-            return power_product(powers, self.modulus)
-
-        sums = _by_step([term for term in piece.terms if not term.parts])
-        for terms, value in zip(sums, thread_map(own, sums), strict=True):
+        n, sums = self.key.n, _by_step([term for term in piece.terms if not term.parts])
+        jobs = [[(t.value, exponent_of(t.exponent, self.secrets, n)) for t in run] for run in sums]
+        for terms, value in zip(sums, power_products(jobs, n), strict=True):
             self._add(terms[0].step, value)
         self.advance(len(piece.terms))
 

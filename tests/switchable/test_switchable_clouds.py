@@ -38,7 +38,7 @@ def test_a_proxy_that_answers_nonsense(key, compute, monkeypatch, form, garble, 
 
 
 @pytest.mark.parametrize(
-    "bad", [7, [-1, 0, []], [1, 0, [[[[1, 1]]]]], [1, 0, [3]], [0, 0, [["a"]]]]
+    "bad", [7, ["halves", -1], ["sums", 1, [[[[1, 1]]]]], ["sums", 0, [3]], ["sums", 0, [["a"]]]]
 )
 def test_a_malformed_request(secret, bad):
     share = switchable.share(secret)[1]

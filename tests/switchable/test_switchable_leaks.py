@@ -1,5 +1,6 @@
 """Each leak of the printed protocol, shown on a key made here, and its absence in ours."""
 
+from collections import defaultdict
 from types import SimpleNamespace
 
 import pytest
@@ -22,16 +23,16 @@ def watch(secret, monkeypatch):
     """Evaluate a number, and return the shares and all that each proxy was sent and answered."""
 
     def run(number, clouds=2):
-        log, receive = [], Channel.receive_integers
+        log, receive = defaultdict(list), Channel.receive_integers
 
-        def recording(*arguments):
-            log.append(receive(*arguments))
-            return log[-1]
+        def recording(channel, label, *sizes):
+            log[label].append(numbers := receive(channel, label, *sizes))
+            return numbers
 
         with monkeypatch.context() as patch:
             patch.setattr(Channel, "receive_integers", recording)
             switchable.evaluate(shares := switchable.share(secret, clouds), [number])
-        return SimpleNamespace(shares=shares, sent=log[::2], answers=log[1::2])
+        return SimpleNamespace(shares=shares, sent=log["ciphertexts"], answers=log["answer"])
 
     return run
 
@@ -69,14 +70,14 @@ def test_a_passive_server_tests_guesses(key, paper, watch):
     assert confirmed(wrapped, answer, c[0] * h_s) == [13]
     seen = watch(x := encrypt(key, 13, encoding="paper"))
     [(c1, c2)] = x.parts
-    assert confirmed(seen.sent[0][1], seen.answers[0][0], c1 * seen.shares[0].unmask(c2)) == []
+    assert confirmed(seen.sent[0][0], seen.answers[0][0], c1 * seen.shares[0].unmask(c2)) == []
 
 
 def test_no_symbol_tells_the_parity_of_a_proxys_exponent(secret, key, watch):
     c = next(c for c in iter(key.add.uniform_noise, None) if jacobi(c, key.n) == -1)
     assert [jacobi(powmod(c, b, key.n**2), key.n) for b in (10, 11)] == [1, -1]
     seen = watch(sum(encrypt(key, 1) for _ in range(10)), clouds=3)
-    ciphertexts = seen.sent[0][20:] + seen.answers[0] + seen.answers[1]
+    ciphertexts = seen.sent[0] + seen.answers[0] + seen.answers[1]
     assert {jacobi(c, p) for c in ciphertexts for p in (secret.add.p, secret.add.q)} == {1}
 
 
@@ -103,7 +104,7 @@ def test_the_server_and_the_last_proxy_pool_their_views(secret, key, watch):
     pooled = c1 * seen.shares[0].unmask(c2) * seen.shares[2].unmask(c2) % n
     assert pooled != 13 == pooled * seen.shares[1].unmask(c2) % n
     # The honest proxy's factor reaches them only under Paillier, whose key they lack.
-    assert secret.add.raw_decrypt(seen.sent[1][1]) * seen.shares[2].unmask(c2) % n == 13
+    assert secret.add.raw_decrypt(seen.sent[1][0]) * seen.shares[2].unmask(c2) % n == 13
     assert all(pooled * c % n != 13 for c in seen.sent[1] + seen.answers[0])
 
 

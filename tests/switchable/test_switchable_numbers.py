@@ -150,8 +150,8 @@ def test_bad_operands(key, compute):
         switchable.keygen(1024)
 
 
-@given(st.lists(st.tuples(st.integers(0, 2**80), st.integers(0, 2**300)), max_size=5))
+@given(st.lists(st.tuples(st.integers(0, 2**177), st.integers(0, 2**300)), max_size=5))
 def test_power_product(powers):
     modulus = 2**89 - 1
-    expected = math.prod(pow(b, e, modulus) for b, e in powers) % modulus
+    expected = math.prod(pow(b, e, modulus**2) for b, e in powers) % modulus**2
     assert power_product([(mpz(b), mpz(e)) for b, e in powers], mpz(modulus)) == expected
