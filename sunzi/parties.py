@@ -1,4 +1,4 @@
-"""The options by which a protocol command starts one of its two parties alone."""
+"""The options by which a protocol command starts one of its parties alone."""
 
 import argparse
 import sys
@@ -10,14 +10,21 @@ if TYPE_CHECKING:
     from sunzi_core.channels import Channel
 
 
-def add_party_options(parser: argparse.ArgumentParser) -> None:
-    """Add --listen, --connect, --identity, --peer, --timeout and --delay."""
-    group = parser.add_argument_group(
-        "parties", "Without --listen or --connect, both parties start here, as local processes."
-    )
-    role = group.add_mutually_exclusive_group()
-    role.add_argument("--listen", metavar="[HOST:]PORT", help="be the server (default: loopback)")
-    role.add_argument("--connect", metavar="[HOST:]PORT", help="be the client")
+def add_party_options(
+    parser: argparse.ArgumentParser, *, listen: bool = True, connect: bool = True
+) -> None:
+    """Add --listen, --connect, --identity, --peer, --timeout and --delay.
+
+    A command that never connects is a service, and must listen.
+    """
+    about = "Unless this party is given an address, all of them start here, as local processes."
+    group = parser.add_argument_group("parties", about if connect else None)
+    role = group.add_mutually_exclusive_group(required=not connect)
+    parser.set_defaults(listen=None, connect=None)
+    if listen:
+        role.add_argument("--listen", metavar="[HOST:]PORT", help="serve here (default: loopback)")
+    if connect:
+        role.add_argument("--connect", metavar="[HOST:]PORT", help="be the client")
     group.add_argument("--identity", metavar="FILE", help="our key, from sunzi identity")
     group.add_argument("--peer", metavar="KEY", help="the other party's public key")
     group.add_argument(
@@ -43,8 +50,8 @@ def timing(arguments: argparse.Namespace) -> dict[str, Any]:
     return {"timeout": arguments.timeout, "delay": arguments.delay / 1000}
 
 
-def open_channel(arguments: argparse.Namespace) -> "Channel":
-    """The link of a party that is alone."""
+def open_channel(arguments: argparse.Namespace, caller: str = "the client") -> "Channel":
+    """The link of a party that is alone. If it listens, errors call its peer `caller`."""
     from sunzi_core.channels import Identity, connect, listen
 
     identity = Identity.load(arguments.identity)
@@ -54,4 +61,5 @@ def open_channel(arguments: argparse.Namespace) -> "Channel":
     def ready(address: str) -> None:
         print(f"listening on {address}", file=sys.stderr, flush=True)
 
-    return listen(arguments.listen, identity, arguments.peer, ready=ready, **timing(arguments))
+    options = {"peer": caller, "ready": ready, **timing(arguments)}
+    return listen(arguments.listen, identity, arguments.peer, **options)
