@@ -38,7 +38,7 @@ def register(commands: Commands) -> None:
     )
     parser.add_argument("--keys", metavar="DIR", help="from sunzi switchable keygen (default: new)")
     _add_key_options(parser)
-    parties.add_party_options(parser)
+    parties.add_party_options(parser, listen=False)
 
     for name, run in (("server", server), ("proxy", proxy)):
         parser = add_command(group, name, run)
@@ -53,7 +53,7 @@ def register(commands: Commands) -> None:
                 metavar=("[HOST:]PORT", "KEY"),
                 help="a proxy's address and public key: once for each, in the order of the shares",
             )
-        parties.add_party_options(parser)
+        parties.add_party_options(parser, connect=False)
 
 
 def _add_key_options(parser: argparse.ArgumentParser) -> None:
@@ -98,8 +98,6 @@ def evaluate(arguments: argparse.Namespace) -> Report:
     from switchable.expressions import parse
     from switchable.table import read_rows, table_bound, table_client, table_server
 
-    if arguments.listen is not None:
-        raise InputError("eval is the client: to listen, run sunzi switchable server")
     alone, clouds = parties.is_alone(arguments), _clouds(arguments)
     if alone and (arguments.keys is None or arguments.clouds is not None):
         raise InputError("--connect needs --keys, whose shares have fixed the number of --clouds")
@@ -136,8 +134,7 @@ def evaluate(arguments: argparse.Namespace) -> Report:
 def _cloud_share(arguments: argparse.Namespace) -> "Share":
     from switchable import load_share
 
-    if arguments.listen is None or not parties.is_alone(arguments):
-        raise InputError("a cloud needs --listen, --identity and --peer")
+    parties.is_alone(arguments)  # refuses a cloud with no --identity or --peer
     return load_share(arguments.share, insecure=arguments.insecure)
 
 
@@ -168,8 +165,7 @@ def proxy(arguments: argparse.Namespace) -> Report:
 
     share, seconds = _cloud_share(arguments), {"keygen": 0.0}
     check_proxy(share)
-    with parties.open_channel(arguments) as channel, timed(seconds, "protocol"):
-        channel.peer = "the server"
+    with parties.open_channel(arguments, "the server") as channel, timed(seconds, "protocol"):
         serve_proxy(channel, share)
     data = {"result": None, "bytes_sent": channel.traffic.bytes_sent, "seconds": seconds}
     return Report(data, "served the server")
