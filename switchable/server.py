@@ -168,7 +168,7 @@ class _Job:
         self.values[step] = self.values[step] * value % self.modulus
 
     def _unmask(self, layer: list[Step]) -> int:
-        """Have every cloud work out its factor of each new ElGamal ciphertext. Counts the requests."""
+        """Have each cloud find its factor of each new ElGamal ciphertext. Counts the requests."""
         used = (part for step in layer for parts in step.switched for part, _ in parts)
         for parts in (runs := chunks(self._place(used), _PIECE)):
             halves = [c2 for _, c2 in parts]

@@ -3,7 +3,6 @@
 import argparse
 import re
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -147,10 +146,10 @@ def server(arguments: argparse.Namespace) -> Report:
     share, seconds = _cloud_share(arguments), {"keygen": 0.0}
     check_server(share, len(arguments.proxy))
     with parties.open_channel(arguments) as client, ExitStack() as stack:
-        identity, timing = Identity.load(arguments.identity), parties.timing(arguments)
-        reach = partial(connect, traffic=client.traffic, **timing)
+        identity = Identity.load(arguments.identity)
+        options = {"traffic": client.traffic, **parties.timing(arguments)}
         proxies = [
-            stack.enter_context(reach(address, identity, key, peer=f"proxy {i}"))
+            stack.enter_context(connect(address, identity, key, peer=f"proxy {i}", **options))
             for i, (address, key) in enumerate(arguments.proxy, 1)
         ]
         with timed(seconds, "protocol"), Server(share, proxies) as cloud:
