@@ -275,6 +275,7 @@ def _sums(terms: list[tuple[Sequence[Sequence[Any]], Compressed]], jobs: int | N
     totals = [mpz(0)] * len(terms[0][0])
     for group in chunks(tasks, 4 * job_count(jobs)):
         totals = [
-            sum(parts) for parts in zip(totals, *thread_map(partial_sums, group, jobs), strict=True)
+            sum(parts)
+            for parts in zip(totals, *thread_map(partial_sums, group, jobs, blas=True), strict=True)
         ]
     return totals

@@ -73,11 +73,16 @@ def main() -> None:
                 total += latency + moved * (handling + 8 * size / gigabits / 1e9)
         return total
 
-    print(f"{p}\nA ciphertext has {size} bytes. In ms: a task's latency {1000 * latency:.1f},")
-    print(
-        f"sending a ciphertext on loopback {1000 * handling:.2f}, XOR {1000 * xor:.3f}, AND {1000 * multiply:.1f},"
-    )
-    print(f"one recryption {1000 * one:.0f}, each further one {1000 * recrypt:.1f}.\n")
+    times = {
+        "a task's latency": latency,
+        "handling a ciphertext": handling,
+        "XOR": xor,
+        "AND": multiply,
+        "one recryption": one,
+        "each further one": recrypt,
+    }
+    print(f"{p}\nA ciphertext has {size} bytes.")
+    print(tabulate([[name, 1000 * time] for name, time in times.items()], ["task", "ms"]), "\n")
     counts = [4, 8, 16, 32, 64, 128, 256]
     rows = [
         [f"{gigabits} Gbit/s", *(seconds(1, None) / seconds(count, gigabits) for count in counts)]

@@ -3,6 +3,7 @@
 `docs/estimator.md` is the manual.
 """
 
+from params.dgk_keys import dgk_instance, recover_dgk_key
 from params.dgk_search import choose_dgk
 from params.estimator import estimate
 from params.fastest import choose
@@ -22,10 +23,12 @@ __all__ = [
     "Estimate",
     "choose",
     "choose_dgk",
+    "dgk_instance",
     "estimate",
     "instance_of",
     "load",
     "plot",
+    "recover_dgk_key",
     "recover_key",
     "save",
     "sweep",

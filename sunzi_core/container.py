@@ -5,7 +5,7 @@ import json
 import mmap
 import struct
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -92,6 +92,16 @@ def reading(path: PathLike, kind: str, fingerprint: str | None = None) -> Iterat
         raise type(error)(f"{path}: {error}") from None
     except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
         raise InputError(f"{path} is not a well-formed {kind} file: {error!r:.100}") from error
+
+
+def kind_of(path: PathLike) -> str:
+    """What a file says that it holds, for a caller that accepts several kinds."""
+    with Path(path).open("rb") as file:
+        file.seek(_PREFIX.size)
+        length = min(int.from_bytes(file.read(_LENGTH.size), "little"), MAX_HEADER_BYTES)
+        with suppress(LookupError, RecursionError, TypeError, ValueError):
+            return str(json.loads(file.read(length))["kind"])
+    return ""  # `reading` will say what is wrong with it
 
 
 def _checked_body(path: Path) -> memoryview:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -85,14 +86,18 @@ def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     )
 
 
-def thread_map(function: Callable[[T], R], items: Iterable[T], jobs: int | None = None) -> list[R]:
-    """Map on `jobs` threads, one core each. For NumPy, FFTW and gmpy2: never Sage, never nested.
+def thread_map(
+    function: Callable[[T], R], items: Iterable[T], jobs: int | None = None, *, blas: bool = False
+) -> list[R]:
+    """Map on `jobs` threads, for NumPy, FFTW and gmpy2: never Sage, and never nested.
+
+    If the function multiplies matrices, `blas` keeps each thread to one core.
 
     >>> thread_map(abs, [-1, 2, -3])
     [1, 2, 3]
     """
     threads, items = job_count(jobs), list(items)
-    with _blas().limit(limits=1, user_api="blas"):
+    with _blas().limit(limits=1, user_api="blas") if blas else nullcontext():
         if min(threads, len(items)) <= 1:
             return [function(item) for item in items]
         return list(_pool(threads, os.getpid()).map(function, items))
@@ -113,5 +118,5 @@ def map_chunks(
     function: Callable[[S], Iterable[R]], items: S, most: int, jobs: int | None = None
 ) -> list[R]:
     """`thread_map` for a function that works on up to `most` items at once."""
-    parts = thread_map(function, chunks(items, most, job_count(jobs)), jobs)
+    parts = thread_map(function, chunks(items, most, job_count(jobs)), jobs, blas=True)
     return [result for part in parts for result in part]

@@ -47,7 +47,9 @@ def fractions(values: Sequence[mpz], hint: Hint, jobs: int | None = None) -> NDA
                 total -= np.rint(total)
         return sums
 
-    return np.sum(thread_map(partial_sums, _column_runs(hint_length(p), jobs), jobs), axis=0)
+    return np.sum(
+        thread_map(partial_sums, _column_runs(hint_length(p), jobs), jobs, blas=True), axis=0
+    )
 
 
 def weighted_sums(
@@ -77,7 +79,7 @@ def weighted_sums(
                     else:
                         sums[:, part] += (factors @ elements).astype(whole)
 
-    thread_map(fill, _column_runs(sigma.length, jobs), jobs)
+    thread_map(fill, _column_runs(sigma.length, jobs), jobs, blas=True)
     return results
 
 

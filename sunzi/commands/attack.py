@@ -2,15 +2,20 @@
 
 import argparse
 import sys
+from collections.abc import Callable
+from typing import Any
 
 from sunzi.interface import Commands, Report, add_command
+
+# An attack's cost, and the call that runs it, writes its result and counts the primes.
+_Prepared = tuple[Any, Callable[[], int]]
 
 
 def register(commands: Commands) -> None:
     parser = add_command(commands, "attack", run)
     parser.add_argument("name", metavar="NAME", help="as `sunzi estimate` lists it: hint-mitm, ...")
     source = parser.add_mutually_exclusive_group(required=True)
-    source.add_argument("--public-key", metavar="FILE", help="a DGHV public key")
+    source.add_argument("--public-key", metavar="FILE", help="a DGHV or DGK public key")
     source.add_argument("--instance", metavar="FILE", help="plain integers, in JSON")
     parser.add_argument(
         "--out", metavar="FILE", required=True, help="the secret key, or the primes"
@@ -26,35 +31,67 @@ def register(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> Report:
     """Recover the secret of a weak key. The estimated time is stated first."""
-    import attacks
-    import dghv
     from attacks.attack import LOG2_HERTZ
     from attacks.catalogue import format_time
-    from attacks.files import write_primes
-    from params import keys
+    from sunzi_core.container import kind_of
     from sunzi_core.files import check_writable
     from sunzi_core.progress import timed
 
-    name, limit, seconds = arguments.name, arguments.max_seconds, dict[str, float]()
     check_writable(arguments.out, key=True)
-    if arguments.instance is None:
-        public = dghv.load_public_key(arguments.public_key)
-        cost = keys.forecast(name, public.parameters, limit)
+    if arguments.instance is not None:
+        prepare = _on_instance
     else:
-        instance = attacks.read_instance(arguments.instance)
-        cost = attacks.forecast(name, instance.problem, seconds=limit)
-    expected = cost.log2_cycles - LOG2_HERTZ
-    print(f"{name}: estimated time {format_time(expected)}", file=sys.stderr, flush=True)
+        prepare = _on_dgk if kind_of(arguments.public_key).startswith("DGK") else _on_dghv
+    cost, attack = prepare(arguments, arguments.name, arguments.max_seconds)
+    expected, seconds = cost.log2_cycles - LOG2_HERTZ, dict[str, float]()
+    print(f"{arguments.name}: estimated time {format_time(expected)}", file=sys.stderr, flush=True)
     with timed(seconds, "attack"):
-        if arguments.instance is None:
-            secret = keys.recover_key(name, public, limit)
-            dghv.save_secret_key(arguments.out, secret)
-            count = len(secret.primes)
-        else:
-            primes = attacks.solve(name, instance, seconds=limit)
-            write_primes(arguments.out, primes)
-            count = len(primes)
+        count = attack()
     return Report(
-        {"attack": name, "primes": count, "seconds": seconds | {"estimated": 2**expected}},
+        {
+            "attack": arguments.name,
+            "primes": count,
+            "seconds": seconds | {"estimated": 2**expected},
+        },
         f"found {count} of {count} primes in {seconds['attack']:.3g} s, and wrote {arguments.out}",
     )
+
+
+def _on_dghv(arguments: argparse.Namespace, name: str, limit: float) -> _Prepared:
+    import dghv
+    from params import keys
+
+    public = dghv.load_public_key(arguments.public_key)
+
+    def attack() -> int:
+        dghv.save_secret_key(arguments.out, keys.recover_key(name, public, limit))
+        return public.parameters.slots
+
+    return keys.forecast(name, public.parameters, limit), attack
+
+
+def _on_dgk(arguments: argparse.Namespace, name: str, limit: float) -> _Prepared:
+    import attacks
+    import dgk
+    import params
+
+    public = dgk.load_public_key(arguments.public_key, insecure=True)
+
+    def attack() -> int:
+        dgk.save(params.recover_dgk_key(name, public, limit), arguments.out)
+        return 2
+
+    return attacks.forecast(name, params.dgk_instance(public).problem, seconds=limit), attack
+
+
+def _on_instance(arguments: argparse.Namespace, name: str, limit: float) -> _Prepared:
+    import attacks
+    from attacks.files import write_primes
+
+    instance = attacks.read_instance(arguments.instance)
+
+    def attack() -> int:
+        write_primes(arguments.out, primes := attacks.solve(name, instance, seconds=limit))
+        return len(primes)
+
+    return attacks.forecast(name, instance.problem, seconds=limit), attack
