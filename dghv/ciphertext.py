@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from dghv import noise
 from sunzi_core import sage
 from sunzi_core.errors import NoiseError
-from sunzi_core.integers import in_range
+from sunzi_core.integers import in_range, is_sequence
 
 if TYPE_CHECKING:
     from dghv.keys import PublicKey
@@ -76,6 +76,9 @@ class Ciphertext:
     __radd__ = __add__
     __rmul__ = __mul__
 
+    def __pow__(self, exponent: int) -> "Ciphertext":
+        return power(self, exponent)
+
     def __neg__(self) -> "Ciphertext":
         return Ciphertext(self.key, -self.value, self.noise_bound)
 
@@ -94,17 +97,25 @@ class Ciphertext:
 
     def _as_ciphertext(self, other: Any) -> "Ciphertext":
         if isinstance(other, Ciphertext):
-            self.key.check(other)
+            self.key.check([other])
             return other
-        if isinstance(other, Iterable):
+        if is_sequence(other):
             return self.key.embed(other)
         # An integer below every modulus is its own residue in every slot.
         number = in_range(other, 0, min(self.key.parameters.slot_moduli) - 1, "a plaintext")
         return Ciphertext(self.key, number, number)
 
 
+def power(base: Any, exponent: int) -> Any:
+    """A positive power, by squaring and multiplying."""
+    result = base
+    for bit in f"{in_range(exponent, 1, 1 << 64, 'an exponent'):b}"[1:]:
+        result = result * result * base if bit == "1" else result * result
+    return result
+
+
 def plaintext(moduli: Sequence[int], values: Any) -> list[int]:
     """One checked value per slot: from a list, padded with zeros, or one number for every slot."""
-    row = list(values) if isinstance(values, Iterable) else [values] * len(moduli)
+    row = list(values) if is_sequence(values) else [values] * len(moduli)
     row += [0] * (len(moduli) - in_range(len(row), 0, len(moduli), "the number of values"))
     return [in_range(m, 0, q - 1, "a plaintext") for m, q in zip(row, moduli, strict=True)]

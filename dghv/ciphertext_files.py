@@ -6,19 +6,19 @@ from typing import Any
 
 from dghv.ciphertext import Ciphertext
 from dghv.keys import PublicKey, SecretKey
-from dghv.large_integers import EncryptedInteger
+from dghv.large_integers import EncryptedInteger, Moments
 from dghv.tables import Table
 from sunzi_core import container
 from sunzi_core.circuits import MAX_WIRES
 from sunzi_core.errors import InputError
 from sunzi_core.files import PathLike
-from sunzi_core.integers import from_bytes, in_range, to_bytes
+from sunzi_core.integers import from_bytes, in_range, is_sequence, to_bytes
 
 _KIND = "DGHV ciphertexts"
 
 
 def save(path: PathLike, encrypted: Any, jobs: int | None = None) -> None:
-    """Write a `Table`, a `Ciphertext`, an `EncryptedInteger`, or a list of the last two.
+    """Write a `Table`, `Moments`, or one or a list of `Ciphertext` and `EncryptedInteger`.
 
     Results of a computation go through `PublicKey.release` on the way.
     """
@@ -30,16 +30,25 @@ def save(path: PathLike, encrypted: Any, jobs: int | None = None) -> None:
         fields["shape"] = "table"
         groups = ([c for batch in group for c in batch] for group in encrypted.groups())
     else:
-        many = isinstance(encrypted, Iterable)
+        many = is_sequence(encrypted)
         items = list(encrypted) if many else [encrypted]
+        fields = {"shape": "list" if many else "one"}
+        if isinstance(encrypted, Moments):
+            items = [encrypted.total, encrypted.spread]
+            fields = {"shape": "moments", "count": encrypted.count}
         if not items or not all(isinstance(x, Ciphertext | EncryptedInteger) for x in items):
-            raise InputError("only ciphertexts, encrypted integers and tables can be saved")
-        ranges = [None if isinstance(x, Ciphertext) else [hex(x.low), hex(x.high)] for x in items]
+            raise InputError(
+                "only ciphertexts, encrypted integers, moments and tables can be saved"
+            )
+        fields["ranges"] = [None if isinstance(x, Ciphertext) else _range(x) for x in items]
         ciphertexts = [x if isinstance(x, Ciphertext) else x.ciphertext for x in items]
         key, groups = ciphertexts[0].key, [ciphertexts]
-        fields = {"shape": "list" if many else "one", "ranges": ranges}
     released = (c for group in groups for c in key.release(group, jobs=jobs))
     container.write(path, _KIND, key.fingerprint, fields, to_blobs(released))
+
+
+def _range(x: EncryptedInteger) -> list[str]:
+    return list(map(hex, (x.low, x.high) if x.ciphertext.randomised else x.coarse_range()))
 
 
 def load(path: PathLike, key: PublicKey | SecretKey) -> Any:
@@ -49,10 +58,12 @@ def load(path: PathLike, key: PublicKey | SecretKey) -> Any:
         fields, blobs = contents.fields, contents.blobs
         if fields["shape"] == "table":
             return _table(public, fields, blobs)
-        items = [
+        items: list[Any] = [
             c if limits is None else EncryptedInteger(c, *(int(limit, 16) for limit in limits))
             for c, limits in zip(from_blobs(public, blobs), fields["ranges"], strict=True)
         ]
+        if fields["shape"] == "moments":
+            return Moments(in_range(fields["count"], 1, 1 << 64, "the count"), *items)
         return {"list": items, "one": items[0]}[fields["shape"]]
 
 

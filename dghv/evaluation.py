@@ -1,14 +1,14 @@
 """Evaluating a circuit on ciphertexts: layer by layer, so that the costly gates run in batches."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from gmpy2 import mpz
 
 from dghv import cost
 from dghv.ciphertext import Ciphertext
-from dghv.keys import PublicKey
+from dghv.keys import PublicKey, require
 from dghv.planning import Plan, plan
 from sunzi_core.circuits import Circuit, Op, Permutation
 from sunzi_core.errors import InputError
@@ -30,7 +30,7 @@ class Layer(NamedTuple):
 def evaluate(
     key: PublicKey,
     circuit: Circuit,
-    bits: Sequence[Ciphertext],
+    bits: Iterable[Ciphertext],
     *,
     jobs: int | None = None,
     cluster: "Cluster | None" = None,
@@ -46,14 +46,15 @@ def evaluate(
     >>> secret.decrypt(c)[:3]
     [1, 1, 0]
     """
+    require(key, PublicKey)
+    bits = key.check(bits)
     return run(key, plan_for(key, circuit, [bits]), [bits], jobs, progress, cluster)[0]
 
 
 def plan_for(key: PublicKey, circuit: Circuit, inputs: Sequence[Sequence[Ciphertext]]) -> Plan:
     """A plan that holds for each of several lists of input bits."""
     for bits in inputs:
-        key.check(*bits)
-        if len(bits) != circuit.input_count:
+        if len(key.check(bits)) != circuit.input_count:
             raise InputError(f"the circuit takes {circuit.input_count} bits, not {len(bits)}")
     bounds = [max(c.noise_bound for c in column) for column in zip(*inputs, strict=True)]
     return plan(circuit, key.parameters, bounds)

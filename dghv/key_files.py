@@ -9,11 +9,11 @@ import numpy as np
 from dghv.compression import Compressed, correction_length
 from dghv.fast import digits
 from dghv.fast.digits import Digits
-from dghv.keys import Elements, PublicKey, SecretKey, as_permutation
+from dghv.keys import Elements, PublicKey, SecretKey, as_permutation, require
 from dghv.parameters import Parameters
 from dghv.squashing import Hint, hint_length
 from sunzi_core import container, sage
-from sunzi_core.errors import InputError
+from sunzi_core.errors import InputError, KeyMismatchError
 from sunzi_core.files import PathLike, check_folder, check_writable
 from sunzi_core.integers import from_bytes, in_range, to_bytes
 from sunzi_core.randomness import SEED_BYTES
@@ -34,6 +34,10 @@ def key_paths(folder: PathLike) -> tuple[Path, Path]:
 
 def save_keys(folder: PathLike, public: PublicKey, secret: SecretKey) -> None:
     """Write `public.key` and `secret.key` into a folder, which is made if need be."""
+    require(public, PublicKey)
+    require(secret, SecretKey)
+    if secret.public.fingerprint != public.fingerprint:
+        raise KeyMismatchError("these two keys are not a pair")
     public_path, secret_path = key_paths(folder)
     public_path.parent.mkdir(parents=True, exist_ok=True)
     save_secret_key(secret_path, secret)

@@ -1,7 +1,7 @@
 """The public and the secret key, with Encrypt and Decrypt (Sections 3.1 and 4.1)."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -19,11 +19,11 @@ from dghv.squashing import Hint
 from sunzi_core import container, sage
 from sunzi_core.circuits import Permutation
 from sunzi_core.errors import InputError, KeyMismatchError, NoiseError
-from sunzi_core.integers import as_int, to_bytes
+from sunzi_core.integers import as_int, is_sequence, to_bytes
 from sunzi_core.machine import chunks, job_count, thread_map
+from sunzi_core.progress import Progress, Tally
 from sunzi_core.randomness import SYSTEM, Random
 
-_FLOOD_BITS = 48  # by which a fresh encryption's noise must exceed the noise that it hides
 _BLOCK_DIGITS = 1 << 26  # of the key, expanded at once by a thread
 _SUM_BITS = 1 << 28  # ciphertext bits that are summed in one pass over the key
 
@@ -72,10 +72,13 @@ class PublicKey:
             raise NoiseError("this key has no hint, so it cannot recrypt")
         return self.elements.hint
 
-    @property
-    def _encrypting(self) -> Elements:
+    def require_encryption(self) -> Elements:
+        """The elements, if they can encrypt: without that, no result can be handed over either."""
         if not self.parameters.tau:
-            raise InputError("this key was made with tau = 0, so only its secret key encrypts")
+            raise InputError(
+                "this key has tau = 0, like those of sunzi aes, so it cannot encrypt or hand over "
+                "results: make one with sunzi dghv keygen"
+            )
         return self.elements
 
     def encrypted_subsets(self, permutation: Iterable[int] | None = None) -> Compressed:
@@ -90,13 +93,16 @@ class PublicKey:
             raise InputError("the key does not hold this permutation: give it to keygen")
         return order
 
-    def check(self, *ciphertexts: Ciphertext) -> None:
-        """Refuse anything that is not a ciphertext under this key."""
-        for ciphertext in ciphertexts:
+    def check(self, ciphertexts: Iterable[Ciphertext]) -> list[Ciphertext]:
+        """Ciphertexts as a list, if all are under this key."""
+        if not is_sequence(ciphertexts):
+            raise InputError(f"expected a list of ciphertexts, not {type(ciphertexts).__name__}")
+        for ciphertext in (ciphertexts := list(ciphertexts)):
             if not isinstance(ciphertext, Ciphertext):
                 raise InputError(f"expected a ciphertext, not {type(ciphertext).__name__}")
             if ciphertext.key.fingerprint != self.fingerprint:
                 raise KeyMismatchError("the ciphertext was made with another key")
+        return ciphertexts
 
     def encrypt(self, values: Any, rng: Random = SYSTEM) -> Ciphertext:
         """Encrypt a list with one value per slot (padded with zeros), or one value for all."""
@@ -106,15 +112,27 @@ class PublicKey:
         self, plaintexts: Iterable[Any], rng: Random = SYSTEM, jobs: int | None = None
     ) -> list[Ciphertext]:
         """Equation (6), c = [Σ m_i·x′_i + Σ b′_i·Π_i + Σ b_i·x_i]_x0, or (3), which has no Π_i."""
-        p, key = self.parameters, self._encrypting
+        return self._encrypt(plaintexts, 0, rng, jobs)
+
+    def _encrypt(
+        self, plaintexts: Iterable[Any], extra: int, rng: Random, jobs: int | None
+    ) -> list[Ciphertext]:
+        p, key = self.parameters, self.require_encryption()
         m = [plaintext(p.slot_moduli, values) for values in plaintexts]
-        draw = rng.signed if p.variant == ERROR_FREE else rng.bits
-        ciphertexts = []
+        ciphertexts, bound = [], noise.public_encryption(p, extra)
         for rows in chunks(m, max(8, _SUM_BITS // p.gamma)):
-            b = [[draw(p.alpha) for _ in range(p.tau)] for _ in rows]
-            b_prime = [[draw(p.alpha_prime) for _ in range(len(key.spreaders))] for _ in rows]
-            values = _sums([(rows, key.units), (b_prime, key.spreaders), (b, key.zeros)], jobs)
-            ciphertexts += [Ciphertext(self, c, noise.public_encryption(p), True) for c in values]
+            terms: list[tuple[Any, Compressed]] = [(rows, key.units)]
+            if p.variant == ERROR_FREE:
+                b_prime = [rng.signed_many(p.slots, p.alpha_prime + extra) for _ in rows]
+                terms += [
+                    (b_prime, key.spreaders),
+                    ([rng.signed_many(p.tau, p.alpha) for _ in rows], key.zeros),
+                ]
+            else:
+                terms += [
+                    ([[rng.bits(p.alpha + extra) for _ in range(p.tau)] for _ in rows], key.zeros)
+                ]
+            ciphertexts += [Ciphertext(self, c, bound, True) for c in _sums(terms, jobs)]
         return ciphertexts
 
     def embed(self, values: Any) -> Ciphertext:
@@ -127,26 +145,25 @@ class PublicKey:
         return [
             Ciphertext(self, c, noise.embedding(p))
             for rows in chunks(m, max(8, _SUM_BITS // p.gamma))
-            for c in _sums([(rows, self._encrypting.units)], jobs)
+            for c in _sums([(rows, self.require_encryption().units)], jobs)
         ]
 
     def recrypt_many(
         self,
-        ciphertexts: Sequence[Ciphertext],
+        ciphertexts: Iterable[Ciphertext],
         permutation: Iterable[int] | None = None,
         jobs: int | None = None,
     ) -> list[Ciphertext]:
         """Recrypt a batch, which costs less per ciphertext than one at a time."""
-        self.check(*ciphertexts)
-        order = self.held(permutation)
+        ciphertexts, order = self.check(ciphertexts), self.held(permutation)
         results = self.kernel.recrypt([mpz(c.value) for c in ciphertexts], order, jobs)
         return [Ciphertext(self, c, noise.recryption(self.parameters)) for c in results]
 
     def refresh(
-        self, ciphertexts: Sequence[Ciphertext], above: int = 0, jobs: int | None = None
+        self, ciphertexts: Iterable[Ciphertext], above: int = 0, jobs: int | None = None
     ) -> list[Ciphertext]:
         """Recrypt those with a bound over `above`, if the key can and if that lowers the bound."""
-        self.check(*ciphertexts)
+        ciphertexts = self.check(ciphertexts)
         if not self.parameters.box:
             return list(ciphertexts)
         above = max(above, noise.recryption(self.parameters))
@@ -155,21 +172,34 @@ class PublicKey:
         return [quiet.get(c, c) for c in ciphertexts]
 
     def release(
-        self, ciphertexts: Sequence[Ciphertext], rng: Random = SYSTEM, jobs: int | None = None
+        self,
+        ciphertexts: Iterable[Ciphertext],
+        rng: Random = SYSTEM,
+        jobs: int | None = None,
+        progress: Progress | None = None,
     ) -> list[Ciphertext]:
-        """Make results safe to hand over, by adding a fresh encryption of zero to each.
+        """Make results safe to hand over, by adding a fresh and noisy encryption of zero to each.
 
-        Without it, c − c is the integer 0 for all to see, and the noise tells the key's holder
-        about the circuit. Saving a ciphertext does this.
+        Without it, c − c is the integer 0 for all to see, and the noise and its bound tell how the
+        result was computed. Saving a ciphertext does this.
         """
-        self.check(*ciphertexts)
+        p, ciphertexts = self.parameters, self.check(ciphertexts)
         results = [c for c in ciphertexts if not c.randomised]
-        if not results:
-            return list(ciphertexts)
-        quiet = self.refresh(results, noise.public_encryption(self.parameters) >> _FLOOD_BITS, jobs)
-        zeros = self.encrypt_many([0] * len(results), rng, jobs)
-        hidden = (replace(zero + c, randomised=True) for zero, c in zip(zeros, quiet, strict=True))
-        return [c if c.randomised else next(hidden) for c in ciphertexts]
+        tally, hidden = Tally(progress, len(results)), list[Ciphertext]()
+        for part in chunks(results, max(32, _SUM_BITS // p.gamma)):
+            zeros = self._encrypt([0] * len(part), noise.flooding_bits(p), rng, jobs)
+            flood = zeros[0].noise_bound
+            for zero, c in zip(
+                zeros, self.refresh(part, flood >> noise.FLOOD_BITS, jobs), strict=True
+            ):
+                # The bound moves in steps of 8 bits. With recryption, it is always the first.
+                total, bound = zero + c, flood << 8
+                while bound < total.noise_bound:
+                    bound <<= 8
+                hidden.append(Ciphertext(self, total.value, min(bound, noise.limit(p)), True))
+            tally.add(len(part))
+        released = iter(hidden)
+        return [c if c.randomised else next(released) for c in ciphertexts]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -222,7 +252,7 @@ class SecretKey:
 
     def noise(self, ciphertext: Ciphertext) -> list[int]:
         """The true noise of each slot: the centred residue [c]_(p_j), plaintext included."""
-        self.public.check(ciphertext)
+        self.public.check([ciphertext])
         return self.remainders.split([ciphertext.value])[0]
 
     def decrypt(self, ciphertext: Ciphertext) -> list[int]:
@@ -230,9 +260,9 @@ class SecretKey:
         return self.decrypt_many([ciphertext])[0]
 
     def decrypt_many(
-        self, ciphertexts: Sequence[Ciphertext], jobs: int | None = None
+        self, ciphertexts: Iterable[Ciphertext], jobs: int | None = None
     ) -> list[list[int]]:
-        self.public.check(*ciphertexts)
+        ciphertexts = self.public.check(ciphertexts)
         moduli, rows = self.parameters.slot_moduli, []
         residues = self.remainders.split([c.value for c in ciphertexts], jobs)
         for ciphertext, row in zip(ciphertexts, residues, strict=True):
@@ -240,6 +270,12 @@ class SecretKey:
                 raise NoiseError("the ciphertext has more noise than its bound: it was altered")
             rows.append([r % q for r, q in zip(row, moduli, strict=True)])
         return rows
+
+
+def require(key: Any, kind: type) -> None:
+    """Refuse a secret key where a public one belongs, and the reverse."""
+    if not isinstance(key, kind):
+        raise InputError(f"expected a {kind.__name__}, not {type(key).__name__}")
 
 
 def noisy(moduli: Sequence[int], m: Sequence[int], bits: int, rng: Random) -> list[int]:
@@ -250,6 +286,8 @@ def noisy(moduli: Sequence[int], m: Sequence[int], bits: int, rng: Random) -> li
 
 def as_permutation(order: Iterable[int], slots: int) -> Permutation:
     """Check that `order` lists each slot once. Slot j is to receive what slot order[j] holds."""
+    if not is_sequence(order):
+        raise InputError("a permutation is a list of slots, and keygen takes a list of those")
     permutation = tuple(as_int(j, "a slot's number") for j in order)
     if sorted(permutation) != list(range(slots)):
         raise InputError(f"a permutation must list each of the slots 0 to {slots - 1} once")

@@ -4,13 +4,13 @@ Each encrypted integer carries a public range, so that a result which could wrap
 refused.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from math import prod
 from typing import Any
 
 from dghv import noise
-from dghv.ciphertext import Ciphertext
+from dghv.ciphertext import Ciphertext, power
 from dghv.keys import PublicKey, SecretKey
 from sunzi_core import sage
 from sunzi_core.errors import InputError, NoiseError
@@ -73,6 +73,9 @@ class EncryptedInteger:
     __radd__ = __add__
     __rmul__ = __mul__
 
+    def __pow__(self, exponent: int) -> "EncryptedInteger":
+        return power(self, exponent)
+
     def __neg__(self) -> "EncryptedInteger":
         return EncryptedInteger(-self.ciphertext, -self.high, -self.low)
 
@@ -81,6 +84,13 @@ class EncryptedInteger:
 
     def __rsub__(self, other: Any) -> "EncryptedInteger":
         return -self + other
+
+    def coarse_range(self) -> tuple[int, int]:
+        """A range that holds this one but hides the constants that made it: ±2^(8k), if it fits."""
+        half = (prod(self.ciphertext.key.parameters.slot_moduli) - 1) // 2
+        most = max(-self.low, self.high)
+        wide = min(1 << (most.bit_length() // 8 + 1) * 8, half)
+        return (-wide, wide) if most <= wide else (self.low, self.high)
 
     def decrypt(self, secret: SecretKey) -> int:
         moduli = secret.public.parameters.slot_moduli
@@ -123,7 +133,7 @@ class Moments:
         return self.total.decrypt(secret) / n, self.spread.decrypt(secret) / n**2
 
 
-def mean_and_variance(values: Sequence[EncryptedInteger]) -> Moments:
+def mean_and_variance(values: Iterable[EncryptedInteger]) -> Moments:
     """Computed with no secret; the key's holder makes the two divisions.
 
     >>> from dghv import Parameters, keygen
@@ -136,7 +146,7 @@ def mean_and_variance(values: Sequence[EncryptedInteger]) -> Moments:
     >>> mean_and_variance(data).decrypt(secret)
     (3000000000004/3, 14/9)
     """
-    if not values:
+    if not (values := list(values)):
         raise InputError("there are no values to average")
     first, *rest = values
     total, squares = sum(rest, start=first), sum((x * x for x in rest), start=first * first)

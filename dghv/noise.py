@@ -16,6 +16,7 @@ from sunzi_core.errors import NoiseError
 
 # Bits for the XORs around an AND of recrypted ciphertexts. With fewer, AES needs more recryptions.
 ROOM_FOR_SUMS = 24
+FLOOD_BITS = 48  # by which a flood exceeds the noise that it hides
 
 
 def secret_encryption(parameters: Parameters) -> int:
@@ -28,13 +29,22 @@ def embedding(parameters: Parameters) -> int:
     return parameters.slots * (parameters.largest_modulus - 1) * secret_encryption(parameters)
 
 
-def public_encryption(parameters: Parameters) -> int:
-    """The bound on equation (3) or (6)."""
+def public_encryption(parameters: Parameters, extra: int = 0) -> int:
+    """The bound on equation (3) or (6), if its widest multipliers have `extra` more bits."""
     p = parameters
-    multiples_of_q = p.tau << (p.alpha + p.zero_noise_bits)
-    if p.variant == ERROR_FREE:
-        multiples_of_q += ((p.slots << p.rho) + (1 << p.rho_prime)) << p.alpha_prime
-    return embedding(p) + p.largest_modulus * multiples_of_q
+    zeros = p.tau << (p.alpha + p.zero_noise_bits)
+    if p.variant != ERROR_FREE:
+        return embedding(p) + p.largest_modulus * (zeros << extra)
+    spreaders = ((p.slots << p.rho) + (1 << p.rho_prime)) << (p.alpha_prime + extra)
+    return embedding(p) + p.largest_modulus * (zeros + spreaders)
+
+
+def flooding_bits(parameters: Parameters) -> int:
+    """The `extra` bits with which an encryption of zero floods a recrypted ciphertext."""
+    if not parameters.box:
+        return 0
+    wanted = min(recryption(parameters) << (FLOOD_BITS + 1), limit(parameters) >> 2)
+    return max(0, wanted.bit_length() - public_encryption(parameters).bit_length())
 
 
 @lru_cache(maxsize=64)

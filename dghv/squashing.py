@@ -94,7 +94,7 @@ def expand(ciphertext: "Ciphertext") -> list[Any]:
 
 def squashed_decrypt(secret: "SecretKey", ciphertext: "Ciphertext", z: Sequence[Any]) -> list[int]:
     """Equation (8): m_j = [⌊Σ s_ji·z_i⌉]_2 ⊕ (c mod 2)."""
-    secret.public.check(ciphertext)
+    secret.public.check([ciphertext])
     sums = secret.subset_matrix() * sage.vector(sage.QQ, z)
     return [int((total.round() + ciphertext.value) % 2) for total in sums]
 

@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from typing import Any
 
 from dghv import cost
 from dghv.ciphertext import Ciphertext
 from dghv.evaluation import plan_for, run
-from dghv.keys import PublicKey, SecretKey
+from dghv.keys import PublicKey, SecretKey, require
 from sunzi_core.circuits import Circuit, from_bits, split, to_bits
 from sunzi_core.errors import InputError, KeyMismatchError
-from sunzi_core.integers import as_int, brief, in_range
+from sunzi_core.integers import as_int, brief, in_range, is_sequence
 from sunzi_core.machine import require_memory
 from sunzi_core.progress import Progress, Tally
 from sunzi_core.randomness import SYSTEM, Random
@@ -88,12 +89,12 @@ def encrypt_table(
     if public.parameters.moduli:
         raise InputError("a table of bits needs a key whose moduli are all 2")
     rows = list(rows)
-    if not all(isinstance(row, Iterable) for row in rows):
+    if not all(is_sequence(row) for row in rows):
         raise InputError("each row must be a list of integers, one per column")
     values = [list(row) for row in rows]
     if not values or not values[0]:
         raise InputError("the table is empty")
-    given = bits if isinstance(bits, Iterable) else [bits] * len(values[0])
+    given: Any = bits if is_sequence(bits) else [bits] * len(values[0])
     widths = tuple(in_range(width, 1, MAX_WIDTH, "a column's width") for width in given)
     for number, row in enumerate(values):
         label = labels[number] if labels else f"row {number + 1}"
@@ -123,7 +124,9 @@ def encrypt_table(
             yield from split(key.encrypt_many(slices, rng, jobs), [sum(widths)] * len(groups))
             tally.add(len(part))
 
-    return Table(public, len(values), widths, batches() if stream else list(batches()), signed)
+    return Table(
+        public, len(values), widths, batches() if stream else list(batches()), bool(signed)
+    )
 
 
 def evaluate_table(
@@ -135,8 +138,14 @@ def evaluate_table(
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Table:
-    """Run a circuit on every row. The result has a column for each of its outputs."""
+    """Run a circuit on every row. The result has a column for each of its outputs.
+
+    A `stream` is for saving, so its batches are released as they are made.
+    """
+    require(key, PublicKey)
     _check_key(key, table)
+    if stream:
+        key.require_encryption()
     if table.widths != circuit.input_widths:
         wanted, found = (" ".join(map(str, w[:20])) for w in (circuit.input_widths, table.widths))
         raise InputError(f"the circuit's inputs have widths {wanted}, and the columns have {found}")
@@ -144,7 +153,16 @@ def evaluate_table(
     def batches() -> Iterator[Batch]:
         tally = Tally(progress, table.batch_count)
         for group in table.groups(len(circuit.gates)):
-            yield from run(key, plan_for(key, circuit, group), group, jobs, tally.part(len(group)))
+            planned = plan_for(key, circuit, group)
+            gates = cost.seconds(key.parameters, planned.circuit) + 1e-9
+            leaving = stream * len(circuit.outputs) * cost.recryption_seconds(key.parameters)
+            share = len(group) * gates / (gates + leaving)
+            outputs = run(key, planned, group, jobs, tally.part(share))
+            if stream:
+                flat = [c for batch in outputs for c in batch]
+                released = key.release(flat, jobs=jobs, progress=tally.part(len(group) - share))
+                outputs = split(released, map(len, outputs))
+            yield from outputs
 
     results = batches() if stream else list(batches())
     return replace(table, key=key, widths=circuit.output_widths, batches=results, size=None)
@@ -152,6 +170,7 @@ def evaluate_table(
 
 def decrypt_table(key: SecretKey, table: Table, jobs: int | None = None) -> list[list[int]]:
     """The rows, as lists of integers."""
+    require(key, SecretKey)
     _check_key(key.public, table)
     lows = [value_range(width, table.signed)[0] for width in table.widths]
     rows = []

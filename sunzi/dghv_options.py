@@ -66,6 +66,11 @@ def check_output(arguments: argparse.Namespace) -> None:
 
     job_count(arguments.jobs)
     check_writable(out := arguments.out)
-    for name, path in vars(arguments).items():
-        if name != "out" and isinstance(path, Path) and out.exists() and out.samefile(path):
-            raise InputError(f"{out} is also an input of this command, and would be lost")
+    inputs = [
+        path for name, path in vars(arguments).items() if name != "out" and isinstance(path, Path)
+    ]
+    inputs += map(
+        Path, [getattr(arguments, "params", None) or "", *(getattr(arguments, "tls", None) or ())]
+    )
+    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
+        raise InputError(f"{out} is also an input of this command, and would be lost")

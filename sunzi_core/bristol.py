@@ -13,7 +13,9 @@ from typing import NamedTuple
 from sunzi_core.circuits import MAX_WIRES, Circuit, Wire, split
 from sunzi_core.errors import InputError
 from sunzi_core.files import PathLike, read_text
+from sunzi_core.machine import require_memory
 
+_BYTES_PER_WIRE = 1000
 _OPERANDS = {"XOR": 2, "AND": 2, "MAND": 2, "INV": 1, "NOT": 1, "EQW": 1, "EQ": 1}
 
 
@@ -46,6 +48,7 @@ def parse_bristol(text: str) -> Circuit:
     """
     lines = _lines(text)
     gate_count, wire_count, input_widths, output_widths = _header(lines)
+    require_memory(_BYTES_PER_WIRE * wire_count, "this circuit")
     input_count = sum(input_widths)
     sources: dict[int, _Source] = {}
     found = 0

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from sunzi_core.errors import InputError
 from sunzi_core.integers import in_range
@@ -61,6 +61,9 @@ class Wire:
 
     __radd__ = __add__
     __rmul__ = __mul__
+
+    def __iter__(self) -> NoReturn:
+        raise InputError("each output of a circuit is a list of bits: return [[bit]] for one")
 
     def __bool__(self) -> bool:
         raise InputError("a circuit cannot branch on a wire: write it with + and *")

@@ -3,6 +3,7 @@
 import ctypes
 import operator
 import sys
+from collections.abc import Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,19 @@ def in_range(value: Any, low: int, high: int, name: str = "a value") -> int:
             f"{name} must be between {brief(low)} and {brief(high)}, not {brief(number)}"
         )
     return number
+
+
+def is_sequence(value: Any) -> bool:
+    """Whether a value can be read in order. Sage's vectors can, without being `Iterable`.
+
+    >>> is_sequence(range(2)), is_sequence(2), is_sequence({0: 1})
+    (True, False, False)
+    """
+    try:
+        iter(value)
+    except TypeError:
+        return False
+    return not isinstance(value, Mapping | Set | str)
 
 
 def brief(value: int) -> str:

@@ -29,7 +29,7 @@ def free_memory() -> int:
     free = psutil.virtual_memory().available
     used = psutil.Process().memory_info()
     if _CONTAINER_LIMIT.is_file() and (limit := _CONTAINER_LIMIT.read_text().strip()).isdigit():
-        free = min(free, int(limit) - used.rss)
+        free = min(free, int(limit) - used.rss + used.shared)  # mapped files can be dropped
     if hasattr(psutil, "RLIMIT_AS") and (cap := psutil.Process().rlimit(psutil.RLIMIT_AS)[0]) > 0:
         free = min(free, cap - used.vms)
     return max(free, 0)

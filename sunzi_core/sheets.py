@@ -17,8 +17,12 @@ T = TypeVar("T")
 
 _Line = tuple[int, list[str]]  # a line's number and its cells
 
-# A cell meant as a number, even a mistyped one. A row with one is never skipped as a title.
-_NUMERIC = re.compile(r"[-+−$€£'(#]*\s*(\.?\d(?!.*\s[^\W\d]{2}).*|nan|inf|n/a)", re.IGNORECASE)
+# A cell meant as a number, even a mistyped or missing one, and not a title that opens with a year.
+# A row with one is never skipped.
+_NUMERIC = re.compile(
+    r"(?!(19|20)\d\d\s+[^\W\d])[-+−$€£'(#]*\s*(\.?\d.*|nan?|inf|n/a|null|none|true|false)|[-?]",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from dghv.aes.circuits import ROUNDS, key_schedule
 from dghv.aes.predictions import plans
 from dghv.ciphertext import Ciphertext
 from dghv.evaluation import plan_for, run, tune
-from dghv.keys import SecretKey
+from dghv.keys import SecretKey, require
 from dghv.parameters import Parameters
 from sunzi_core.errors import InputError, SunziError
 from sunzi_core.files import PathLike, check_writable, writing
@@ -58,6 +58,8 @@ def check(parameters: Parameters, size: int, counter: bytes | None, layout: str)
 
 def encrypt(secret: SecretKey, key: bytes, data: bytes, **options: Any) -> Result:
     """Encrypt bytes. The options are those of `Run`."""
+    if not isinstance(data, bytes | bytearray):
+        raise InputError(f"the data must be bytes, not {type(data).__name__}")
     output = io.BytesIO()
     result = Run(secret, key, **options).stream(io.BytesIO(data), len(data), output)
     return replace(result, data=output.getvalue())
@@ -115,6 +117,7 @@ class Run:
     progress: Progress | None = None
 
     def __post_init__(self) -> None:
+        require(self.secret, SecretKey)
         check_block(self.key, "the AES key")
 
     def stream(
@@ -122,6 +125,8 @@ class Run:
     ) -> Result:
         """Encrypt `size` bytes. Each batch is held against OpenSSL before it is written."""
         layout = check(self.secret.parameters, size, self.counter, self.layout)
+        if not set(layout.permutations) <= set(self.secret.public.elements.sigmas):
+            raise InputError("this key was made without the permutations of the byte-wise layout")
         step = layout.blocks * BLOCK
         batches = -(-size // step)
         p = self.secret.parameters

@@ -7,7 +7,7 @@ from dghv import cost, noise
 from dghv.aes.blocks import Layout
 from dghv.aes.circuits import ROUNDS
 from dghv.fast.recryption import batch_size
-from dghv.parameters import BINARY, Parameters
+from dghv.parameters import BINARY, MODULAR, Parameters
 from dghv.planning import Plan, plan
 from sunzi_core.machine import job_count
 
@@ -18,6 +18,14 @@ RECRYPTIONS = {
     "byte": {2: 305, 4: 287, 5: 269, 7: 251, 14: 233},
 }
 
+# The batches that those recryptions come in, each of which makes the key from its seeds.
+_PASSES = {
+    ("state", BINARY): 85,
+    ("state", MODULAR): 60,
+    ("byte", BINARY): 65,
+    ("byte", MODULAR): 65,
+}
+
 _INTERPRETER_BYTES = 260_000_000
 _SERIAL = 0.05  # the share of an evaluation that further threads do not shorten
 
@@ -26,7 +34,6 @@ _SERIAL = 0.05  # the share of an evaluation that further threads do not shorten
 class Prediction:
     """Wall times in seconds, and bytes."""
 
-    blocks_per_batch: int
     recryptions: int  # per batch
     keygen: float
     evaluate: float  # all the batches
@@ -55,10 +62,8 @@ def predict(
     p, threads = without_public_encryption(parameters), job_count(jobs)
     degree = (log2(noise.limit(p)) - noise.ROOM_FOR_SUMS) / log2(noise.recryption(p))
     recryptions = min(n for least, n in RECRYPTIONS[layout].items() if least <= max(degree, 2))
-    # Per batch: S-boxes in a round, the key's permutations, and batches of recryptions.
     sboxes, permutations = (16, 0) if layout == "state" else (1, 3)
-    passes = (43 if p.recryption == BINARY else 30) + 30 if layout == "state" else 65
-    passes = min(passes, recryptions)
+    passes = _PASSES[layout, p.recryption]
 
     def work(tuned: bool) -> float:
         gates = 320 * sboxes * (1.15 * cost.product_seconds(p, tuned) + 4e-11 * p.gamma + 4e-5)
@@ -83,7 +88,6 @@ def predict(
         + cost.evaluation_bytes(p, wires, jobs, min(batch_size(p), 8 * sboxes)),
     )
     return Prediction(
-        p.slots if layout == "state" else p.slots // 16,
         recryptions,
         cost.keygen_seconds(p, permutations, threads),
         evaluate,

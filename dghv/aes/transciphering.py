@@ -12,7 +12,7 @@ from dghv.aes.blocks import BLOCK, Layout, check_block, counter_blocks
 from dghv.aes.circuits import cipher, key_schedule
 from dghv.ciphertext import Ciphertext
 from dghv.evaluation import plan_for, run
-from dghv.keys import PublicKey, SecretKey
+from dghv.keys import PublicKey, SecretKey, require
 from dghv.planning import plan
 from dghv.tables import Batch, Table
 from sunzi_core.circuits import split, to_bits
@@ -54,6 +54,8 @@ def transcipher(
     Each block becomes a row of big-endian numbers of `bits` bits, in the order of the file. Zeros
     fill the last block.
     """
+    require(key, PublicKey)
+    key.require_encryption()
     check_block(counter, "the counter")
     if bits not in (1, 2, 4, 8, 16, 32, 64, _BITS):
         raise InputError(f"a column's width must divide {_BITS}")

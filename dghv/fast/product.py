@@ -20,6 +20,7 @@ from dghv.fast.digits import BITS, Digits, RoundingError
 _SPARE_BITS = 48  # an operand may be a sum of very many reduced values
 _GUARD = 4  # low digits that are kept when a number is cut, so that the cut costs less than 1
 _BATCH_DIGITS = 1 << 16  # short numbers go side by side, up to this many digits in all
+_WORKSPACES = 8  # kept by a thread, for batches of different sizes
 _CHECK_PRIMES = np.array([4194301.0, 4194287.0])  # small enough for sums of digits to stay exact
 
 
@@ -133,6 +134,8 @@ class Multiplier:
     def _workspace(self, lanes: int) -> "_Workspace":
         spaces = vars(self._local).setdefault("spaces", {})
         if lanes not in spaces:
+            if len(spaces) == _WORKSPACES:
+                del spaces[next(iter(spaces))]
             spaces[lanes] = _Workspace(lanes, self._size)
         return spaces[lanes]
 

@@ -129,5 +129,5 @@ def test_bad_input(keys, tiny):
     ]:
         with pytest.raises(InputError, match=cause):
             aes.encrypt(keys[1], key, data, **options)
-    with pytest.raises(InputError, match="does not hold this permutation"):
+    with pytest.raises(InputError, match="without the permutations"):
         aes.encrypt(dghv.keygen(tiny(16))[1], KEY, PLAIN, layout="byte")

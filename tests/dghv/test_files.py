@@ -103,3 +103,21 @@ def test_a_file_with_a_good_checksum_and_bad_parts(keys, folder, name):
         container.write(folder / "bad", kind, good.fingerprint, fields, blobs)
         with pytest.raises(InputError, match="bad"):
             load(folder / "bad")
+
+
+@pytest.mark.parametrize("variant", ["error-free", "decisional"])
+def test_results_look_alike_even_if_fresh_noise_is_small(tiny, variant):
+    public, secret = dghv.keygen(tiny(variant=variant, tau=1000), rng=dghv.Random(1))
+    low, c = noise.recryption(public.parameters), secret.encrypt(1).recrypt()
+    assert noise.public_encryption(public.parameters) < low
+    released = public.release(x for x in (c * 0, c * 0 + 1, c - c, c + 1, c * c))
+    assert [row[0] for row in secret.decrypt_many(iter(released))] == [0, 1, 0, 0, 1]
+    assert len({x.noise_bound for x in released}) == 1
+    assert all(max(map(abs, secret.noise(x))) > low << 44 for x in released)
+
+
+def test_keys_of_the_wrong_kind_or_pair(keys, toy_keys, tmp_path):
+    for pair in (keys[::-1], (keys[0], toy_keys[1])):
+        with pytest.raises(InputError, match=r"expected a PublicKey|not a pair"):
+            dghv.save_keys(tmp_path, *pair)
+    assert not any(tmp_path.iterdir())

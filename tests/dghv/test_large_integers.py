@@ -55,3 +55,16 @@ def test_save_and_load(keys, tmp_path):
 def test_moduli_must_be_coprime(toy_keys):
     with pytest.raises(InputError, match="coprime"):
         dghv.encrypt_integers(toy_keys[0], [1], 0, 1)
+
+
+def test_a_saved_result_does_not_show_its_constants(keys, tmp_path):
+    (x,) = dghv.encrypt_integers(keys[0], [5], 0, 1000)
+    dghv.save(tmp_path / "c", [x * 31337 + 4242, x * 30000 + 1])
+    a, b = dghv.load(tmp_path / "c", keys[1])
+    assert (a.low, a.high, a.ciphertext.noise_bound) == (b.low, b.high, b.ciphertext.noise_bound)
+    assert (a.decrypt(keys[1]), (x**2).decrypt(keys[1])) == (5 * 31337 + 4242, 25)
+
+
+def test_moments_travel(keys, tmp_path):
+    dghv.save(tmp_path / "c", dghv.mean_and_variance(dghv.encrypt_integers(keys[0], [1, 5], 0, 9)))
+    assert dghv.load(tmp_path / "c", keys[1]).decrypt(keys[1]) == (3, 4)

@@ -97,12 +97,20 @@ def test_every_integer_type(keys, kind):
     assert secret.decrypt(c) == secret.decrypt(c) == [0, 1, 1, 1, 1]
 
 
-@pytest.mark.parametrize("bad", [2, -1, [0, 2], [0] * 6, 0.5, "1", [None], [[1]]])
+@pytest.mark.parametrize("bad", [2, -1, [0, 2], [0] * 6, 0.5, "1", [None], [[1]], {0: 1}])
 def test_a_plaintext_out_of_range_is_an_error(keys, bad):
     public, secret = keys
     for use in (public.encrypt, secret.encrypt, secret.encrypt(1).__add__):
         with pytest.raises(InputError):
             use(bad)
+
+
+def test_sage_vectors_and_matrices(keys):
+    public, secret = keys
+    c = public.encrypt(sage.vector(sage.Zmod(2), [1, 1, 0])) ** 3 * sage.vector(sage.ZZ, [0, 1])
+    assert secret.decrypt(c) == [0, 1, 0, 0, 0]
+    table = dghv.encrypt_table(public, sage.matrix(sage.ZZ, [[1, 2], [3, 4]]), sage.ZZ(3))
+    assert dghv.decrypt_table(secret, table) == [[1, 2], [3, 4]]
 
 
 def test_keys_do_not_mix(keys, toy_keys):

@@ -92,6 +92,7 @@ def test_transciphering(keyed):
         (f"aes --params toy --key {KEY} --in block --out k/secret.key", "holds a key"),
         (f"aes --params tiny --key {KEY} --in block --out x", "toy, small"),
         (f"aes --security 200 --key {KEY} --in block --out x", "memory"),
+        (f"aes --params odd --key {KEY} --in block --out odd", "would be lost"),
         ("dghv keygen --params toy --out k", "exists"),
         ("dghv keygen --params toy --out odd/k", "odd"),
         (

@@ -37,6 +37,8 @@ def test_names_and_lines(tmp_path):
         ("1,2\n3\n", "line 2, column 2: the cell is empty"),
         ("1O\n2\n", "line 1, column 1: '1O' is not an integer"),
         ("x,5\n1,2\n", "line 1, column 1"),
+        ("a,b\nNA,NA\n1,2\n", "line 2, column 1"),
+        ("w\n5 kg\n6\n", "line 2, column 1"),
         ("1.5\n", "not an integer"),
         ("1.000\n", "ambiguous"),
         ("amount\n1,234\n2,000\n", "do not line up"),
