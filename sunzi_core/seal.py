@@ -12,7 +12,7 @@ NumPy arrays and back. *Residues* are an array of shape (polynomials, primes, de
 
 import math
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -27,6 +27,7 @@ Data = bytes | memoryview
 
 _WORD = np.dtype("<u8")
 _HEADER_BYTES = 16
+_CIPHER_FIELDS = struct.Struct("<4Q?3QdQ")  # level, NTT form, shape, scale, correction factor
 
 
 @cache
@@ -45,8 +46,13 @@ def __getattr__(name: str) -> Any:
     return getattr(_library(), name)
 
 
-def context(scheme: str, degree: int, primes: Sequence[int], plain_modulus: int = 0) -> Any:
-    """A context that SEAL holds to 128 bits of security. The last prime is for key switching."""
+def context(
+    scheme: str, degree: int, primes: Sequence[int], plain_modulus: int = 0, *, secure: bool = True
+) -> Any:
+    """A context that SEAL holds to 128 bits of security. The last prime is for key switching.
+
+    One that is not `secure` is for arithmetic alone, such as the NTT.
+    """
     seal = _library()
     settings = seal.EncryptionParameters(getattr(seal.scheme_type, scheme))
     try:
@@ -55,7 +61,8 @@ def context(scheme: str, degree: int, primes: Sequence[int], plain_modulus: int 
         settings.set_plain_modulus(plain_modulus)
     except (TypeError, ValueError) as error:
         raise InputError(f"SEAL refuses these parameters: {error!s:.80}") from None
-    made = seal.SEALContext(settings)
+    level = seal.sec_level_type.tc128 if secure else seal.sec_level_type.none
+    made = seal.SEALContext(settings, True, level)
     if not made.parameters_set():
         raise InputError(f"SEAL refuses these parameters: {made.parameter_error_message()}")
     return made
@@ -106,20 +113,45 @@ def galois_keys(context: Any, generator: Any, elements: Iterable[int]) -> Any:
     degree = settings.poly_modulus_degree()
     *primes, special = (modulus.value() for modulus in settings.coeff_modulus())
     shape = (len(primes) + 1, degree)
-    level = context.key_context_data().parms_id()
     secret = residues(generator.secret_key().to_string(), shape)
     scaled = [(secret[j].astype(object) * special % q).astype(_WORD) for j, q in enumerate(primes)]
-    order = bit_reversal(degree)  # entry i of an NTT is the value at the root ψ^(2·order[i] + 1)
-    entries = [[struct.pack("<Q", 0)] for _ in range(degree)]
+    keys: dict[int, list[Words]] = {}
     for element in elements:
-        moved = order[(2 * order + 1) * element % (2 * degree) // 2]
-        entry = entries[element // 2] = [struct.pack("<Q", len(primes))]
+        moved, parts = galois_order(element, degree), []
         for j, q in enumerate(primes):
             part = residues(generator.create_public_key().to_string(), (2, *shape)).copy()
             part[0, j] = (part[0, j] + scaled[j][moved]) % q
-            entry.append(_cipher_record(part, level, ntt=True))
-    pieces = [piece for entry in entries for piece in entry]
-    return load(context, "galois", _record(struct.pack("<5Q", *level, degree), *pieces))
+            parts.append(part)
+        keys[element // 2] = parts
+    return load(context, "galois", switching_keys_data(keys, degree, context))
+
+
+def galois_order(element: int, degree: int) -> NDArray[np.int64]:
+    """The indices that turn the NTT of s(X) into that of s(X^element)."""
+    order = bit_reversal(degree)  # entry i of an NTT is the value at the root ψ^(2·order[i] + 1)
+    return order[(2 * order + 1) * element % (2 * degree) // 2]
+
+
+def public_key_data(words: Words, context: Any) -> bytes:
+    """The serialised public key with these residues, which are in NTT form."""
+    return _cipher_record(words, context.key_context_data().parms_id(), ntt=True)
+
+
+def switching_keys_data(keys: Mapping[int, Sequence[Words]], places: int, context: Any) -> bytes:
+    """Serialised keys, each a list of public keys' residues, at some of the places in a table.
+
+    Relinearisation has one place. Galois keys have `degree`, and element g is at g // 2.
+    """
+    pieces = [struct.pack("<5Q", *context.key_context_data().parms_id(), places)]
+    for place in range(places):
+        parts = keys.get(place, ())
+        pieces += [struct.pack("<Q", len(parts)), *(public_key_data(p, context) for p in parts)]
+    return _record(*pieces)
+
+
+def correction_factor(data: Data) -> int:
+    """What a serialised BGV ciphertext's plaintext has been multiplied by, modulo t."""
+    return _CIPHER_FIELDS.unpack_from(data, _HEADER_BYTES)[-1]
 
 
 def bit_reversal(size: int) -> NDArray[np.int64]:
@@ -148,5 +180,5 @@ def _array(words: Words) -> bytes:
 
 def _cipher_record(words: Words, level: Sequence[int], ntt: bool) -> bytes:
     size, primes, degree = words.shape
-    about = struct.pack("<4Q?3QdQ", *level, ntt, size, degree, primes, 1, 1)
+    about = _CIPHER_FIELDS.pack(*level, ntt, size, degree, primes, 1, 1)
     return _record(about, _array(words))
