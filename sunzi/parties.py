@@ -25,8 +25,13 @@ def add_party_options(
         role.add_argument("--listen", metavar="[HOST:]PORT", help="serve here (default: loopback)")
     if connect:
         role.add_argument("--connect", metavar="[HOST:]PORT", help="be the client")
-    group.add_argument("--identity", metavar="FILE", help="our key, from sunzi identity")
     group.add_argument("--peer", metavar="KEY", help="the other party's public key")
+    add_link_options(group)
+
+
+def add_link_options(group: argparse._ArgumentGroup) -> None:
+    """Add --identity, --timeout and --delay, which serve any number of parties."""
+    group.add_argument("--identity", metavar="FILE", help="our key, from sunzi identity")
     group.add_argument(
         "--timeout", type=float, default=60, metavar="SECONDS", help="longest wait (default: 60)"
     )
