@@ -93,14 +93,17 @@ def coefficients(plain: Any, degree: int) -> Words:
 
 def plaintext(values: ArrayLike, context: Any, *, ntt_level: Any = None) -> Any:
     """The plaintext with these coefficients or, given a level, with these residues in NTT form."""
-    words = np.asarray(values, _WORD)
-    data = _record(struct.pack("<5Qd", *(ntt_level or [0] * 4), words.size, 1), _array(words))
-    return load(context, "plain", data)
+    return load(context, "plain", _plain_record(values, ntt_level or [0] * 4))
 
 
 def ciphertext(words: Words, context: Any, level: Sequence[int], *, ntt: bool) -> Any:
     """The ciphertext with these residues, at a `level` (SEAL's `parms_id`)."""
     return load(context, "cipher", _cipher_record(words, level, ntt))
+
+
+def secret_key(values: ArrayLike, context: Any) -> Any:
+    """The secret key with these residues in NTT form. SEAL stores it as it does a plaintext."""
+    return load(context, "secret", _plain_record(values, context.key_context_data().parms_id()))
 
 
 def galois_keys(context: Any, generator: Any, elements: Iterable[int]) -> Any:
@@ -176,6 +179,11 @@ def _record(*pieces: Data) -> bytes:
 
 def _array(words: Words) -> bytes:
     return _record(struct.pack("<Q", words.size), np.ascontiguousarray(words).data.cast("B"))
+
+
+def _plain_record(values: ArrayLike, level: Sequence[int]) -> bytes:
+    words = np.asarray(values, _WORD)
+    return _record(struct.pack("<5Qd", *level, words.size, 1), _array(words))
 
 
 def _cipher_record(words: Words, level: Sequence[int], ntt: bool) -> bytes:
