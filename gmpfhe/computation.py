@@ -1,12 +1,12 @@
 """Any SEAL computation among the parties: encrypt, evaluate, decrypt (Section 3.1)."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from gmpfhe.decryption import check_request, decrypt
+from gmpfhe.generation import throwaway_keys
 from gmpfhe.keys import KeyShare, PublicKeys, too_deep
 from gmpfhe.mpc import Party
 from gmpfhe.mpc.rings import Array
@@ -21,7 +21,7 @@ from sunzi_core.progress import Progress, Tally
 Function = Callable[[PublicKeys, list[list[Any]]], Iterable[Any]]
 
 _OUT_OF_LEVELS = ("scale out of bounds", "end of modulus switching chain reached")
-_MARGIN = 4
+_MARGIN = 2
 
 
 def compute(
@@ -67,20 +67,6 @@ def compute(
     return results if receiver in (None, party.index) else None
 
 
-def single_key(parameters: Parameters, rotations: Iterable[int] = ()) -> tuple[PublicKeys, Any]:
-    """Ordinary keys from SEAL's own generator, and their decryptor."""
-    generator, galois = seal.KeyGenerator(parameters.context), seal.GaloisKeys()
-    if steps := list(rotations):
-        generator.create_galois_keys(steps, galois)
-    data = (
-        generator.create_public_key().to_string(),
-        generator.create_relin_keys().to_string() if parameters.depth else b"",
-        galois.to_string() if steps else b"",
-    )
-    decryptor = seal.Decryptor(parameters.context, generator.secret_key())
-    return PublicKeys(parameters, 1, data), decryptor
-
-
 def rehearse(
     parameters: Parameters,
     function: Function,
@@ -90,8 +76,7 @@ def rehearse(
     """A bound for a CKKS function's `error`, from two runs on this machine under throwaway keys.
 
     `samples` has each party's vectors. They should be public, and as large as any real input,
-    since products scale the noise. The bound is four times what was seen, and √parties times more
-    for the noise that each adds to the keys.
+    since products scale the noise. The bound is twice what was seen.
 
     >>> rehearse(Parameters.ckks(), lambda keys, inputs: inputs[0], [[[1.5]], []]) < 1e-13
     True
@@ -100,12 +85,12 @@ def rehearse(
         raise InputError("only CKKS needs a rehearsal")
     steps, runs = list(rotations), []
     for _ in range(2):
-        keys, decryptor = single_key(parameters, steps)
+        keys, decryptor = throwaway_keys(parameters, len(samples), steps)
         inputs = [[keys.encrypt(vector) for vector in vectors] for vectors in samples]
         plain = map(decryptor.decrypt, _evaluate(function, keys, inputs))
         runs.append(np.array([keys.encoder.decode_complex(output) for output in plain]))
     seen = np.sqrt(np.mean(abs(runs[0] - runs[1]) ** 2, axis=1) / 2).max()
-    return float(_MARGIN * math.sqrt(len(samples)) * seen)
+    return float(_MARGIN * seen)
 
 
 def _evaluate(function: Function, keys: PublicKeys, inputs: list[list[Any]]) -> list[Any]:

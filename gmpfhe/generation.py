@@ -6,6 +6,8 @@ the message, that is linear, so each party computes its share and they open the 
 
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
+from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -24,6 +26,9 @@ from sunzi_core.progress import Progress, Tally
 METHODS = ("own-noise", "paper")
 
 _SMALL_PRIME_BITS = 20  # over 8N at every degree, as lifting s² requires
+
+# Shares of s in NTT form; how to get those of s²; and how to get those of new noise's coefficients.
+_Secrets = tuple[Array, Callable[[], Array], Callable[[], Array]]
 
 
 def generate_keys(
@@ -47,12 +52,33 @@ def generate_keys(
     """
     if method not in METHODS:
         raise InputError(f"the method must be {' or '.join(METHODS)}, not {method!r:.40}")
-    ring, degree, context = parameters.ring, parameters.degree, parameters.context
-    elements = sorted({_galois_element(step, degree) for step in rotations})
+    elements = _galois_elements(rotations, parameters.degree)
     party.agree(task="keygen", method=method, rotations=elements, **asdict(parameters))
-    secret, squared, noise = (_as_the_paper if method == "paper" else _with_own_noise)(
-        party, parameters
-    )
+    secrets = (_as_the_paper if method == "paper" else _with_own_noise)(party, parameters)
+    keys = _public_keys(party, parameters, elements, secrets, progress)
+    return KeyShare(keys, party.index, secrets[0], Ledger(keys.fingerprint, party.index))
+
+
+def throwaway_keys(
+    parameters: Parameters, parties: int, rotations: Iterable[int]
+) -> tuple[PublicKeys, Any]:
+    """Keys that one party makes alone, with the noise of so many, and SEAL's decryptor for them."""
+    party, ring = Party({}), parameters.ring
+    secret, squared, noise = _with_own_noise(party, parameters)
+    secrets = secret, squared, lambda: reduce(ring.add, (noise() for _ in range(parties)))
+    keys = _public_keys(party, parameters, _galois_elements(rotations, parameters.degree), secrets)
+    return keys, seal.Decryptor(keys.context, seal.secret_key(secret, keys.context))
+
+
+def _public_keys(
+    party: Party,
+    parameters: Parameters,
+    elements: list[int],
+    secrets: _Secrets,
+    progress: Progress | None = None,
+) -> PublicKeys:
+    ring, degree, context = parameters.ring, parameters.degree, parameters.context
+    secret, squared, noise = secrets
     coins, levels = party.coins(), len(ring) - 1
     tally = Tally(progress, 1 + levels * (len(elements) + (parameters.depth > 0)))
 
@@ -76,12 +102,7 @@ def generate_keys(
     if elements:
         table = {g // 2: switching_key(secret[:, seal.galois_order(g, degree)]) for g in elements}
         galois = seal.switching_keys_data(table, degree, context)
-    keys = PublicKeys(parameters, party.size, (public, relin, galois))
-    return KeyShare(keys, party.index, secret, Ledger(keys.fingerprint, party.index))
-
-
-# Shares of s in NTT form; how to get those of s²; and how to get those of new noise's coefficients.
-_Secrets = tuple[Array, Callable[[], Array], Callable[[], Array]]
+    return PublicKeys(parameters, party.size, (public, relin, galois))
 
 
 def _as_the_paper(party: Party, parameters: Parameters) -> _Secrets:
@@ -109,7 +130,8 @@ def _with_own_noise(party: Party, parameters: Parameters) -> _Secrets:
     return secret, squared, lambda: ring.reduce(own_gaussian(party.rng, degree))
 
 
-def _galois_element(step: int, degree: int) -> int:
-    """The g for which X -> X^g rotates SEAL's slots `step` places to the left."""
-    step = in_range(step, 1 - degree // 2, degree // 2 - 1, "a rotation's step")
-    return pow(3, step, 2 * degree) if step else 2 * degree - 1
+def _galois_elements(rotations: Iterable[int], degree: int) -> list[int]:
+    """For each step, the g for which X -> X^g rotates SEAL's slots so many places to the left."""
+    most = degree // 2 - 1
+    steps = (in_range(step, -most, most, "a rotation's step") for step in rotations)
+    return sorted({pow(3, step, 2 * degree) if step else 2 * degree - 1 for step in steps})
