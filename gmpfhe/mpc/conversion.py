@@ -104,7 +104,7 @@ def lift(party: Party, shares: Array, source: Residues, target: Residues) -> Arr
     [6, 6]
     """
     whole = source.combine(shares)
-    fraction, wraps = (party.size - 1).bit_length() + 2, party.size.bit_length()
+    fraction, wraps = max(party.size - 1, 1).bit_length() + 2, party.size.bit_length()
     # Rounding down loses less than 1/4 in all, so adding 3/8 leaves a fraction between 0 and 1/2.
     top = ((whole << fraction) // source.modulus).astype(np.int64)
     top += party.constant(np.array(3 << (fraction - 3)))
