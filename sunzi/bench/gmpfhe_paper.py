@@ -11,3 +11,4 @@ def measure() -> Iterator[Figure]:
     what = "own noise, against noise sampled in the MPC"
     yield Figure(f"{what}: bytes", ours.bytes_sent / 1e6, "MB", paper.bytes_sent / 1e6, target=10)
     yield Figure(f"{what}: time", ours.seconds, "s", paper.seconds, target=5.25)
+    yield Figure(f"{what}: CPU time of both", ours.cpu_seconds, "s", paper.cpu_seconds)
