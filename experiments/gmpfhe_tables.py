@@ -30,7 +30,7 @@ UNITS = {"s": 1.0, "ms": 1e-3, "µs": 1e-6, "KB": 1e3, "MB": 1e6}
 
 # For 2, 4, 8 and 16 parties: the time on the paper's LAN, and the traffic. Its "634" in Table 3 and
 # "1124" in Table 4 are read as 63.4 and 112.4, in line with their neighbours.
-PAPER = {
+PAPER: dict[str, Any] = {
     "Gaussian value": ([1.62, 2.45, 5.19, 11.0], [10.97, 32.92, 76.82, 164.6]),
     "weight 64 of 23040": ([42, 63.4, 212, 473], [263, 788, 1839, 3939]),
     "weight 64 of 46080": ([90, 132, 515, 1008], [562, 1688, 3938, 8438]),

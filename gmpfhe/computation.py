@@ -21,7 +21,7 @@ from sunzi_core.progress import Progress, Tally
 Function = Callable[[PublicKeys, list[list[Any]]], Iterable[Any]]
 
 _OUT_OF_LEVELS = ("scale out of bounds", "end of modulus switching chain reached")
-_MARGIN = 2
+_MARGIN = 4  # a rotation's error sits in a few slots, and so varies widely from key to key
 
 
 def compute(
@@ -76,7 +76,7 @@ def rehearse(
     """A bound for a CKKS function's `error`, from two runs on this machine under throwaway keys.
 
     `samples` has each party's vectors. They should be public, and as large as any real input,
-    since products scale the noise. The bound is twice what was seen.
+    since products scale the noise. The bound is four times what was seen.
 
     >>> rehearse(Parameters.ckks(), lambda keys, inputs: inputs[0], [[[1.5]], []]) < 1e-13
     True

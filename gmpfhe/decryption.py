@@ -13,7 +13,6 @@ from gmpfhe import mpc, ntt
 from gmpfhe.keys import KeyShare
 from gmpfhe.mpc import Party, Residues
 from gmpfhe.mpc.rings import Array
-from gmpfhe.parameters import Parameters
 from sunzi_core import container, seal
 from sunzi_core.errors import InputError, KeyMismatchError, NoiseError
 from sunzi_core.integers import in_range
@@ -35,7 +34,7 @@ def decrypt(
     CKKS needs `error`, a bound on the root mean square of the slots' error, to size its flood:
     see `rehearse`. Each new ciphertext then spends one of the key's budget of decryptions.
 
-    >>> from gmpfhe import generate_keys, simulate
+    >>> from gmpfhe import Parameters, generate_keys, simulate
     >>> shares = simulate(lambda party: generate_keys(party, Parameters.bgv(0)), 2).results
     >>> c = shares[0].public.encrypt([5, -7])
     >>> simulate(lambda party: decrypt(party, shares[party.index], c)[:3].tolist(), 2).results

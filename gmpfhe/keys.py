@@ -125,13 +125,18 @@ class KeyShare:
 
     def save(self, folder: PathLike) -> None:
         """Write the keys and the ledger of decryptions, which from now on is kept there."""
+        if (saved := self.ledger.path) is not None:
+            raise InputError(
+                f"the share is saved in {saved.parent}: a copy would double its budget"
+            )
         check_folder(folder)
+        Path(folder).mkdir(parents=True, exist_ok=True)
         public, share, ledger = (Path(folder, name) for name in _FILES)
-        self.ledger.move_to(ledger)
         self.public.save(public)
         blobs = [self.secret.astype("<i8").tobytes()]
         about = self.public.fingerprint, {"index": self.index}
         container.write(share, _SHARE, *about, blobs, key=True, secret=True)
+        self.ledger.move_to(ledger)
 
     @classmethod
     def load(cls, folder: PathLike) -> Self:

@@ -54,11 +54,6 @@ class Ledger:
 
     def move_to(self, path: Path) -> None:
         """Keep the count in this file from now on."""
-        if self.path is not None:
-            raise InputError(
-                f"the share is saved in {self.path.parent}, and a copy would double its budget"
-            )
-        path.parent.mkdir(parents=True, exist_ok=True)
         self._write(path, self._entries)
         self.path = path.resolve()
 

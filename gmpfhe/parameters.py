@@ -65,8 +65,9 @@ class Parameters:
     def bgv(cls, depth: int = 1, plain_bits: int = 30) -> Self:
         """The smallest ring for `depth` products in a row, modulo a prime of `plain_bits` bits."""
         depth = in_range(depth, 0, 50, "the depth")
-        # A product multiplies the noise by about t·N, and each level's prime takes that away.
-        growth = 20
+        # SEAL's rounding is not centred, so a square multiplies the noise by up to t·N^1.5, and by
+        # more after a sum. Each level's prime takes that away.
+        growth = 28
         most = MAX_PRIME_BITS - growth * (depth > 0)
         plain_bits = in_range(plain_bits, 20, most, "the plain modulus's bits")
         levels = [plain_bits + growth] * depth

@@ -27,7 +27,8 @@ class Party:
     """
 
     def __init__(self, channels: Mapping[int, Channel], rng: Random = SYSTEM) -> None:
-        self.channels, self.rng, self.size = dict(channels), rng, len(channels) + 1
+        self.channels = dict(sorted(channels.items()))  # so that none waits in a circle
+        self.rng, self.size = rng, len(channels) + 1
         free = set(range(self.size)) - set(channels)
         if len(free) != 1:
             raise InputError("a party is missing: they must be numbered from 0, without a gap")

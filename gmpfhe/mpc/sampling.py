@@ -83,7 +83,8 @@ def fixed_weight_bits(party: Party, count: int, weight: int) -> Array:
     """
     in_range(weight, 1, count, "the weight")
     sizes = count - np.arange(weight)
-    offsets = to_bits(party, np.array([int(party.rng.below(size)) for size in sizes]), sizes)
+    own = [int(party.rng.below(size)) for size in sizes.tolist()]
+    offsets = to_bits(party, np.array(own), sizes)
     vector = np.zeros((weight + (1 << len(offsets)), 1), np.uint8)
     vector[:weight] = one = party.constant(np.ones((1, 1), np.uint8))
     for i in range(weight):

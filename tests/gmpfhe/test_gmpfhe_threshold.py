@@ -12,6 +12,7 @@ from scipy.stats import chisquare, kstest
 import gmpfhe
 from gmpfhe import KeyShare, Parameters, Party, cnn, ntt, simulate
 from gmpfhe.decryption import wide_gaussian
+from gmpfhe.generation import throwaway_keys
 from gmpfhe.ledger import Ledger
 from gmpfhe.mpc import Residues
 from gmpfhe.parameters import find_primes
@@ -20,7 +21,7 @@ from sunzi_core.channels import PeerError, run_parties
 from sunzi_core.errors import InputError, KeyMismatchError, NoiseError
 from sunzi_core.randomness import Random
 
-CKKS, BGV = Parameters.ckks(depth=1), Parameters.bgv(depth=2)
+CKKS, BGV = Parameters.ckks(depth=1), Parameters.bgv(depth=2, plain_bits=20)
 TINY_BGV = Parameters("bgv", 2048, find_primes(2048, [36, 18]), 0, 12289)
 SMALL_BGV = Parameters("bgv", 4096, find_primes(4096, [36, 32, 36]), 1, 40961)
 ERROR = 1e-13
@@ -139,6 +140,16 @@ def test_one_product_too_many_names_the_depth(parameters):
     assert first is None and second[:3] == pytest.approx([3**power, (-2) ** power, 0], abs=0.01)
     with pytest.raises(NoiseError, match=f"depth of {parameters.depth}"):
         keys.multiply(c, x)
+
+
+def test_bgv_has_room_to_square_a_sum_of_16_to_its_full_depth():
+    keys, decryptor = throwaway_keys(Parameters.bgv(depth=4), 16, [])
+    c = keys.evaluator.add_many([keys.encrypt([i - 7]) for i in range(16)])
+    for _ in range(4):
+        c = keys.multiply(c, c)
+    t = keys.parameters.plain_modulus
+    assert keys.encoder.decode(decryptor.decrypt(c))[0] % t == pow(8, 16, t)
+    assert decryptor.invariant_noise_budget(c) > 3
 
 
 def test_seal_running_out_of_levels_names_the_depth_too():
