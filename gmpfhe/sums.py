@@ -74,7 +74,7 @@ def read_columns(path: PathLike, parameters: Parameters, parties: int | None) ->
     cells = read_sheet(path, str).rows
     limit = largest_term(parameters, parties or len(cells[0]))
     # One cell such as 0,5 shows that commas are decimal marks, which 1,500 alone does not.
-    decimal_comma = re.compile(r"(?![-+−]?[1-9]\d{0,2}(,\d{3})+$).*,").match
+    decimal_comma = re.compile(r"(?![-+−]?[1-9]\d{0,2}(,\d{3})+$)[^.]*,[^.]*").fullmatch
     mark, other = ",." if any(decimal_comma(cell) for row in cells for cell in row) else ".,"
 
     def real(cell: str) -> float:

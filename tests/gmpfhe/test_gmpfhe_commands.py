@@ -30,6 +30,7 @@ def test_ckks_sums_of_large_values_span_ciphertexts(cli, tmp_path):
         ("1.500\t2e3\n", [[1.5], [2000]]),
         ("1,500;2\n", "ambiguous"),
         ("1.500;0,5\n", "ambiguous"),
+        ('1.5,"1,200.5"\n', "column 2: .* ambiguous"),
         ("1,nan\n", "not a number"),
         ("1,9007199254740993\n", "within"),
     ],

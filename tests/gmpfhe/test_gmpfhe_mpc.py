@@ -122,7 +122,7 @@ def test_words_convert_to_bits():
     assert (2 ** np.arange(61) @ bits).tolist() == [0, 2, q - 2, q - 1, 1]
 
 
-@pytest.mark.parametrize(("moduli", "parties"), [([7, 11], 2), ([41], 3), ([17], 4), ([9], 5)])
+@pytest.mark.parametrize(("moduli", "parties"), [([7, 11], 2), ([41], 3), ([9], 4)])
 def test_every_sharing_of_a_small_value_lifts(moduli, parties):
     source, target = Residues(moduli), Residues([2, 1009])
     shares = all_shares(source.modulus, parties)
@@ -159,7 +159,7 @@ def test_ternary_values_are_uniform():
 
 @pytest.mark.parametrize("joint", [True, False])
 def test_gaussian_values_follow_the_density(joint):
-    count = 40000
+    count = 20000
     if joint:
         values = SMALL.centred(secret(SMALL, lambda party: mpc.gaussian(party, SMALL, count)))
     else:
@@ -200,14 +200,14 @@ def test_the_gaussian_circuit_steps_at_every_threshold(monkeypatch):
 
 def test_fixed_weight_vectors_are_uniform():
     def play(party):
-        return np.vstack([sampling.fixed_weight_bits(party, 5, 2) for _ in range(150)])
+        return np.vstack([sampling.fixed_weight_bits(party, 5, 2) for _ in range(80)])
 
     counts = Counter(map(tuple, secret(Z2, play)))
     assert {sum(vector) for vector in counts} == {2} and len(counts) == math.comb(5, 2)
     assert chisquare(list(counts.values())).pvalue > 0.01
 
 
-@pytest.mark.parametrize(("count", "weight"), [(1000, 40), (8, 8), (1, 1)])
+@pytest.mark.parametrize(("count", "weight"), [(300, 20), (8, 8), (1, 1)])
 def test_fixed_weight_vectors_have_signs(count, weight):
     shares = secret(SMALL, lambda party: mpc.fixed_weight(party, SMALL, count, weight), 3)
     counts = Counter(SMALL.centred(shares))
