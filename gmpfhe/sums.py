@@ -1,7 +1,6 @@
 """The sum of one private column from each party, row by row."""
 
 import math
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,7 +12,7 @@ from sunzi_core.errors import InputError
 from sunzi_core.files import PathLike
 from sunzi_core.integers import in_range
 from sunzi_core.progress import Progress
-from sunzi_core.sheets import read_integers, read_sheet
+from sunzi_core.sheets import read_integers, read_sheet, real_parser
 
 TOLERANCE = 1e-3
 
@@ -73,18 +72,10 @@ def read_columns(path: PathLike, parameters: Parameters, parties: int | None) ->
     """The columns of a CSV file, as terms of a sum among `parties`: by default, one a column."""
     cells = read_sheet(path, str).rows
     limit = largest_term(parameters, parties or len(cells[0]))
-    # One cell such as 0,5 shows that commas are decimal marks, which 1,500 alone does not.
-    decimal_comma = re.compile(r"(?![-+−]?[1-9]\d{0,2}(,\d{3})+$)[^.]*,[^.]*").fullmatch
-    mark, other = ",." if any(decimal_comma(cell) for row in cells for cell in row) else ".,"
+    parse = real_parser(cell for row in cells for cell in row)
 
     def real(cell: str) -> float:
-        if other in cell:
-            raise ValueError("is ambiguous: use one decimal mark, and no thousands separator")
-        try:
-            value = float(cell.replace("−", "-").replace(mark, "."))
-        except ValueError:
-            raise ValueError("is not a number") from None
-        if not abs(value) <= limit:
+        if abs(value := parse(cell)) > limit:
             raise ValueError(f"is not a number within ±{limit}")
         return value
 

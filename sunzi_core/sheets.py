@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -14,6 +14,9 @@ from sunzi_core.errors import InputError
 from sunzi_core.files import PathLike, read_text
 
 T = TypeVar("T")
+
+REAL = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?", re.IGNORECASE)
+_THOUSANDS = re.compile(r"[-+−]?[1-9][0-9]{0,2}(,[0-9]{3})+")
 
 _Line = tuple[int, list[str]]  # a line's number and its cells
 
@@ -50,6 +53,24 @@ def parse_integer(cell: str) -> int:
     if re.fullmatch(r"-?[0-9.,]+e\+?[0-9]+", text):
         raise ValueError("may have lost digits: write it without an exponent")
     raise ValueError("is not an integer")
+
+
+def real_parser(cells: Iterable[str]) -> Callable[[str], float]:
+    """A parser for the reals among these cells. One such as 0,5 shows that commas are decimal.
+
+    >>> real_parser(["0,5", "1,500"])("1,500")
+    1.5
+    """
+    commas = any("," in cell and not _THOUSANDS.fullmatch(cell) for cell in cells)
+
+    def parse(cell: str) -> float:
+        if ("." if commas else ",") in cell:
+            raise ValueError("is ambiguous: use one decimal mark, and no thousands separator")
+        if not REAL.fullmatch(text := cell.replace("−", "-").replace(",", ".")):
+            raise ValueError("is not a number (NaN and other missing values are refused)")
+        return float(text)
+
+    return parse
 
 
 def read_integers(path: PathLike, low: int | None = None, high: int | None = None) -> Sheet[int]:

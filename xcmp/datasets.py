@@ -1,6 +1,5 @@
 """Rows of features from CSV files, and a tree to fit to them."""
 
-import re
 from contextlib import suppress
 from typing import Any
 
@@ -9,12 +8,10 @@ import numpy as np
 from sunzi_core.errors import InputError, ResourceError
 from sunzi_core.files import PathLike
 from sunzi_core.integers import in_range
-from sunzi_core.sheets import Sheet, parse_integer, read_sheet
+from sunzi_core.sheets import REAL, Sheet, parse_integer, read_sheet, real_parser
 from xcmp.model import MAX_NODES
 from xcmp.schema import MAX_TREE_DEPTH, Schema
 
-_REAL = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?", re.IGNORECASE)
-_THOUSANDS = re.compile(r"[-+−]?[1-9][0-9]{0,2}(,[0-9]{3})+")
 _FLOAT32_LIMIT = 2.0**128 - 2.0**103  # from here on, a float32 rounds to infinity
 
 
@@ -80,7 +77,7 @@ def _classes(path: PathLike, cells: list[str]) -> Any:
         return np.array([parse_integer(cell) for cell in cells], np.int64)
     if any(cell.casefold() in ("nan", "n/a", "#n/a") for cell in cells):
         raise InputError(f"{path}: a label is missing")
-    if all(_REAL.fullmatch(cell.replace(",", ".")) for cell in cells):
+    if all(REAL.fullmatch(cell.replace(",", ".")) for cell in cells):
         raise InputError(
             f"{path}: its labels are real numbers, not classes: fit a regressor, "
             "or name the label's column"
@@ -89,21 +86,17 @@ def _classes(path: PathLike, cells: list[str]) -> Any:
 
 
 def _reals(path: PathLike, sheet: Sheet[str], columns: list[int]) -> list[list[float]]:
-    """These columns as numbers. One cell such as 0,5 shows that commas are decimal marks."""
-    cells = (row[i] for row in sheet.rows for i in columns)
-    commas = any("," in cell and not _THOUSANDS.fullmatch(cell) for cell in cells)
+    parse = real_parser(row[i] for row in sheet.rows for i in columns)
 
     def real(line: int, column: int, cell: str) -> float:
-        text = cell.replace("−", "-").replace(",", ".")
-        if ("." if commas else ",") in cell:
-            problem = "is ambiguous: use one decimal mark throughout, and no thousands separator"
-        elif not _REAL.fullmatch(text):
-            problem = "is not a number (NaN and other missing values cannot be compared)"
-        elif abs(float(text)) >= _FLOAT32_LIMIT:
-            problem = "is too large for a float32"
-        else:
-            return float(text)
-        raise InputError(f"{path}, line {line}, column {column + 1}: {cell!r:.45} {problem}")
+        try:
+            if abs(value := parse(cell)) >= _FLOAT32_LIMIT:
+                raise ValueError("is too large for a float32")
+        except ValueError as why:
+            raise InputError(
+                f"{path}, line {line}, column {column + 1}: {cell!r:.45} {why}"
+            ) from None
+        return value
 
     numbered = zip(sheet.lines, sheet.rows, strict=True)
     return [[real(line, i, row[i]) for i in columns] for line, row in numbered]
