@@ -99,9 +99,9 @@ LADDERS: dict[str, tuple[int, list[Any]]] = {
             GCD(8, 44, 1000, factor_bits=200),
             GCD(8, 56, 1000, 4, factor_bits=200),
             GCD(8, 200, 1000, factor_bits=44),
-            GCD(8, 44, 8000, factor_bits=200),
+            GCD(8, 58, 1000, factor_bits=200),
             GCD(8, 200, 2000, 2, factor_bits=48),
-            GCD(8, 66, 1200, factor_bits=200),
+            GCD(8, 44, 6000, factor_bits=200),
         ],
     ),
     "hint-mitm": (
@@ -117,7 +117,7 @@ LADDERS: dict[str, tuple[int, list[Any]]] = {
     "hint-full": (
         1,
         [GCD(10, e, g, b, box=b) for e, g, b in ((100, 1000, 3), (200, 2000, 4), (200, 4000, 4))]
-        + [GCD(10, e, g, b, box=b) for e, g, b in ((300, 3000, 6), (400, 6000, 6), (500, 6000, 8))],
+        + [GCD(10, e, g, b, box=b) for e, g, b in ((100, 600, 2), (300, 3000, 6), (400, 6000, 6))],
     ),
     "mckee-pinch": (
         6,
@@ -129,7 +129,7 @@ LADDERS: dict[str, tuple[int, list[Any]]] = {
         [Factoring(n, None, t) for n, t in ((512, 20), (1024, 22), (2048, 22), (512, 28))]
         + [Factoring(1024, None, 28), Factoring(1024, None, 30)],
     ),
-    "ecm-modulus": (8, [Factoring(n) for n in (100, 112, 124, 136, 148, 164)]),
+    "ecm-modulus": (8, [Factoring(n) for n in (100, 110, 120, 130, 140, 150)]),
 }
 
 
