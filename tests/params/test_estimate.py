@@ -39,7 +39,7 @@ def test_the_published_figures(name, lattice, list_size, single_slot_gamma):
 def test_a_change_to_the_figures_needs_a_new_version():
     for model, version, figures in [
         ("paper", 1, [41.1, 51.9, 62.4, 72.6]),
-        ("current", 1, [0, 0, 0, 0]),
+        ("current", 1, [29.1, 41.8, 50.6, 59.6]),
     ]:
         estimates = [estimate(name, model) for name in PUBLISHED]
         assert [round(e.security, 1) for e in estimates] == figures
