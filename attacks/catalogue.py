@@ -82,7 +82,7 @@ def forecast(
 
     >>> forecast("brute-force", ApproximateGCD(rho=71, eta=2698, gamma=21_000_000))
     Traceback (most recent call last):
-    attacks.attack.GaveUpError: brute-force would take about 2^44 years, and the limit is ...
+    attacks.attack.GaveUpError: brute-force would take about 2^45 years, and the limit is ...
     """
     if not seconds > 0:
         raise InputError(f"the time limit must be positive, not {seconds}")

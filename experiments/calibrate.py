@@ -1,6 +1,6 @@
 """Run every attack over a ladder of sizes, fit the constants of the `current` model, and plot.
 
-    sage -python experiments/calibrate.py run [ATTACK ...]   measure: about ten minutes for all
+    sage -python experiments/calibrate.py run [ATTACK ...]   measure: about 20 minutes for all
     sage -python experiments/calibrate.py fit                print the fit, and draw it
     sage -python experiments/calibrate.py fit --store        and make it the model's
 
@@ -90,8 +90,14 @@ LADDERS: dict[str, tuple[int, list[Any]]] = {
     ),
     "noise-products": (
         1,
-        [GCD(*s, exact=False) for s in ((9, 60, 500), (9, 60, 2000), (12, 60, 600, 3))]
-        + [GCD(*s, exact=False) for s in ((11, 100, 4000), (14, 60, 1000), (14, 100, 2000))],
+        [
+            GCD(9, 60, 500, exact=False),
+            GCD(9, 60, 2000, exact=False),
+            GCD(12, 60, 600, 3, exact=False),
+            GCD(11, 100, 4000, exact=False),
+            GCD(14, 60, 1000, exact=False),
+            GCD(14, 100, 2000, exact=False),
+        ],
     ),
     "ecm": (
         6,

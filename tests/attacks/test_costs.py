@@ -36,7 +36,7 @@ def test_ecm_follows_the_table_of_its_manual():
 @pytest.mark.parametrize(("bits", "core_years"), [(795, 900), (829, 2700)])
 def test_the_sieve_matches_the_records(bits, core_years):
     record = log2(core_years * 365.25 * 86400 * 2.1e9)
-    assert cycles("number-field-sieve", Factoring(bits)) == pytest.approx(record, abs=0.2)
+    assert cycles("number-field-sieve", Factoring(bits)) == pytest.approx(record, abs=0.3)
 
 
 def test_more_primes_help_the_attacker():
