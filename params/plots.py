@@ -9,7 +9,7 @@ from typing import Any
 from attacks.files import check_names
 from params.estimator import as_subject, estimate
 from params.results import Estimate
-from sunzi_core.errors import InputError
+from sunzi_core.errors import InputError, ResourceError
 from sunzi_core.files import PathLike, writing
 
 _PICTURES = ("png", "svg", "pdf")
@@ -34,8 +34,10 @@ def plot(estimates: Sequence[Estimate], name: str, path: PathLike | None = None)
     >>> plot(sweep("small", "rho", range(20, 60, 10)), "rho").axes[0].get_xlabel()
     'rho'
     """
-    from matplotlib.figure import Figure
-
+    try:
+        from matplotlib.figure import Figure
+    except ImportError:
+        raise ResourceError("plots need Matplotlib: run pip install '.[plots]'") from None
     if not estimates:
         raise InputError("there are no estimates to plot")
     check_names([name], [field.name for field in fields(estimates[0].parameters)], ())
