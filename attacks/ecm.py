@@ -58,9 +58,6 @@ def cost(problem: ApproximateGCD, goal: Goal, constant: float | None = None) -> 
 
 def _pieces(number: mpz, bits: int, done: Callable[[mpz], bool], goal: Goal) -> Iterator[mpz]:
     """Split `number`, looking for factors of `bits` bits, and yield the pieces that are `done`."""
-    _ = sage.ZZ  # Sage has to be loaded before any part of it
-    from sage.libs.libecm import ecmfactor  # noqa: TID251
-
     bound, curves = effort(bits)
     pending, misses = [number], 0
     while pending and misses < 30 * 2**curves:
@@ -69,7 +66,7 @@ def _pieces(number: mpz, bits: int, done: Callable[[mpz], bool], goal: Goal) -> 
             continue
         # If one curve finds every factor at once, a smaller bound separates them.
         size = max(2**bound / 2 ** (misses % 4 * (bits <= 32)), 10)
-        found, factor, *_ = ecmfactor(int(pending[-1]), size, sigma=int(goal.rng.bits(31)) + 6)
+        found, factor, *_ = sage.ecmfactor(int(pending[-1]), size, sigma=int(goal.rng.bits(31)) + 6)
         misses += 1
         if found and (factor := mpz(int(factor))) < pending[-1]:
             pending += sorted([factor, pending.pop() // factor], reverse=True)

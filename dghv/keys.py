@@ -189,9 +189,8 @@ class PublicKey:
         for part in chunks(results, max(32, _SUM_BITS // p.gamma)):
             zeros = self._encrypt([0] * len(part), noise.flooding_bits(p), rng, jobs)
             flood = zeros[0].noise_bound
-            for zero, c in zip(
-                zeros, self.refresh(part, flood >> noise.FLOOD_BITS, jobs), strict=True
-            ):
+            quiet = self.refresh(part, flood >> noise.flooding_margin(p), jobs)
+            for zero, c in zip(zeros, quiet, strict=True):
                 # The bound moves in steps of 8 bits. With recryption, it is always the first.
                 total, bound = zero + c, flood << 8
                 while bound < total.noise_bound:

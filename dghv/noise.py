@@ -16,7 +16,7 @@ from sunzi_core.errors import NoiseError
 
 # Bits for the XORs around an AND of recrypted ciphertexts. With fewer, AES needs more recryptions.
 ROOM_FOR_SUMS = 24
-FLOOD_BITS = 48  # by which a flood exceeds the noise that it hides
+_FLOOD_BITS = 48  # by which a flood exceeds the noise that it hides
 
 
 def secret_encryption(parameters: Parameters) -> int:
@@ -39,11 +39,20 @@ def public_encryption(parameters: Parameters, extra: int = 0) -> int:
     return embedding(p) + p.largest_modulus * (zeros + spreaders)
 
 
+def flooding_margin(parameters: Parameters) -> int:
+    """The bits by which a flood's bound exceeds the noise that it hides."""
+    if parameters.variant == ERROR_FREE:
+        return _FLOOD_BITS
+    return _FLOOD_BITS + parameters.tau.bit_length() // 2 + 2  # its τ terms mostly cancel
+
+
 def flooding_bits(parameters: Parameters) -> int:
     """The `extra` bits with which an encryption of zero floods a recrypted ciphertext."""
     if not parameters.box:
         return 0
-    wanted = min(recryption(parameters) << (FLOOD_BITS + 1), limit(parameters) >> 2)
+    wanted = min(
+        recryption(parameters) << (flooding_margin(parameters) + 1), limit(parameters) >> 2
+    )
     return max(0, wanted.bit_length() - public_encryption(parameters).bit_length())
 
 

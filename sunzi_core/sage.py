@@ -17,7 +17,7 @@ from typing import Any
 from sunzi_core.errors import ResourceError
 
 _PASSAGEMATH = ("modules", "pari", "flint")
-_NOT_AT_TOP_LEVEL = {"ProductTree": "sage.rings.generic"}
+_NOT_AT_TOP_LEVEL = {"ProductTree": "sage.rings.generic", "ecmfactor": "sage.libs.libecm"}
 
 
 @cache

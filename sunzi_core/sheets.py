@@ -61,7 +61,9 @@ def real_parser(cells: Iterable[str]) -> Callable[[str], float]:
     >>> real_parser(["0,5", "1,500"])("1,500")
     1.5
     """
-    commas = any("," in cell and not _THOUSANDS.fullmatch(cell) for cell in cells)
+    commas = any(
+        "," in cell and "." not in cell and not _THOUSANDS.fullmatch(cell) for cell in cells
+    )
 
     def parse(cell: str) -> float:
         if ("." if commas else ",") in cell:

@@ -1,7 +1,7 @@
 """Benchmarks. Each module here is one, named by its file (`a_b.py` is `sunzi bench a-b`).
 
 A module has a function `measure()`, which yields `Figure`s. If it sets `LONG`, it runs only when it
-is named. Modules that start with an underscore are helpers.
+is named. Modules that start with an underscore are shared code.
 """
 
 import timeit

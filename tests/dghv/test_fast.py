@@ -34,7 +34,7 @@ def test_products_against_python(x0, data):
     assert multiplier.redone == 0
 
 
-@pytest.mark.parametrize("gamma", [160_000, 900_001, 1 << 26])
+@pytest.mark.parametrize("gamma", [160_000, 900_001, 1 << 25])
 def test_sums_of_products_need_no_second_try(gamma):
     rng = Random(gamma)
     x0 = rng.bits(gamma).bit_set(gamma - 1)

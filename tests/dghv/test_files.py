@@ -110,7 +110,7 @@ def test_results_look_alike_even_if_fresh_noise_is_small(tiny, variant):
     public, secret = dghv.keygen(tiny(variant=variant, tau=1000), rng=dghv.Random(1))
     low, c = noise.recryption(public.parameters), secret.encrypt(1).recrypt()
     assert noise.public_encryption(public.parameters) < low
-    released = public.release(x for x in (c * 0, c * 0 + 1, c - c, c + 1, c * c))
+    released = public.release(iter([c * 0, c * 0 + 1, c - c, c + 1, c * c]), dghv.Random(2))
     assert [row[0] for row in secret.decrypt_many(iter(released))] == [0, 1, 0, 0, 1]
     assert len({x.noise_bound for x in released}) == 1
     assert all(max(map(abs, secret.noise(x))) > low << 44 for x in released)
