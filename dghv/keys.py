@@ -121,17 +121,12 @@ class PublicKey:
         m = [plaintext(p.slot_moduli, values) for values in plaintexts]
         ciphertexts, bound = [], noise.public_encryption(p, extra)
         for rows in chunks(m, max(8, _SUM_BITS // p.gamma)):
-            terms: list[tuple[Any, Compressed]] = [(rows, key.units)]
             if p.variant == ERROR_FREE:
+                b = [rng.signed_many(p.tau, p.alpha) for _ in rows]
                 b_prime = [rng.signed_many(p.slots, p.alpha_prime + extra) for _ in rows]
-                terms += [
-                    (b_prime, key.spreaders),
-                    ([rng.signed_many(p.tau, p.alpha) for _ in rows], key.zeros),
-                ]
             else:
-                terms += [
-                    ([[rng.bits(p.alpha + extra) for _ in range(p.tau)] for _ in rows], key.zeros)
-                ]
+                b, b_prime = [[rng.bits(p.alpha + extra) for _ in range(p.tau)] for _ in rows], []
+            terms = [(rows, key.units), (b_prime, key.spreaders), (b, key.zeros)]
             ciphertexts += [Ciphertext(self, c, bound, True) for c in _sums(terms, jobs)]
         return ciphertexts
 
@@ -165,7 +160,7 @@ class PublicKey:
         """Recrypt those with a bound over `above`, if the key can and if that lowers the bound."""
         ciphertexts = self.check(ciphertexts)
         if not self.parameters.box:
-            return list(ciphertexts)
+            return ciphertexts
         above = max(above, noise.recryption(self.parameters))
         noisy = [c for c in ciphertexts if c.noise_bound > above]
         quiet = dict(zip(noisy, self.recrypt_many(noisy, jobs=jobs), strict=True)) if noisy else {}
@@ -237,15 +232,12 @@ class SecretKey:
         p, pi = self.parameters, self.remainders.product
         q0 = mpz(self.public.x0) // pi
         m = [plaintext(p.slot_moduli, values) for values in plaintexts]
-        ciphertexts = []
-        for rows in chunks(m, max(8, _SUM_BITS // p.gamma)):
-            residues = self.remainders.join(
-                [noisy(p.slot_moduli, row, p.rho, rng) for row in rows], jobs
-            )
-            multiples = thread_map(pi.__mul__, [rng.below(q0) for _ in rows], jobs)
+        ciphertexts, residues = [], [noisy(p.slot_moduli, row, p.rho, rng) for row in m]
+        for part in chunks(self.remainders.join(residues, jobs), max(8, _SUM_BITS // p.gamma)):
+            multiples = thread_map(pi.__mul__, [rng.below(q0) for _ in part], jobs)
             ciphertexts += [
                 Ciphertext(self.public, multiple + residue, noise.secret_encryption(p), True)
-                for multiple, residue in zip(multiples, residues, strict=True)
+                for multiple, residue in zip(multiples, part, strict=True)
             ]
         return ciphertexts
 
@@ -293,7 +285,9 @@ def as_permutation(order: Iterable[int], slots: int) -> Permutation:
     return permutation
 
 
-def _sums(terms: list[tuple[Sequence[Sequence[Any]], Compressed]], jobs: int | None) -> list[mpz]:
+def _sums(
+    terms: Sequence[tuple[Sequence[Sequence[Any]], Compressed]], jobs: int | None
+) -> list[mpz]:
     """Σ b_i·x_i over several lists of elements x_i, for each row of their multipliers b_i."""
 
     def partial_sums(task: tuple[Any, Compressed, range]) -> list[mpz]:

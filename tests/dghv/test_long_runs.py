@@ -122,7 +122,7 @@ def test_a_cluster_survives_a_killed_worker(secret, monkeypatch):
             "scatter",
             lambda data, to, **k: sent.append(to[0]) or scatter(data, to, **k),
         )
-        victims = [local.workers[0].pid]
+        victims, survivor = [local.workers[0].pid], local.workers[1].worker_address
 
         def kill_one(done, total):
             if done > total / 3 and victims:
@@ -130,7 +130,7 @@ def test_a_cluster_survives_a_killed_worker(secret, monkeypatch):
 
         result = aes.encrypt(secret, KEY, PLAIN[:32], **OPTIONS, cluster=workers, progress=kill_one)
     assert result.data == openssl(KEY, PLAIN[:32], COUNTER)
-    assert not victims and len(sent) == len(set(sent)) >= 2
+    assert not victims and sent.count(survivor) == 1
 
 
 def test_what_workers_get_holds_no_secret_and_needs_no_sage(secret):
