@@ -1,10 +1,11 @@
 """The machine's memory and cores."""
 
+import gc
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -86,6 +87,21 @@ def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     )
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Hold off the cycle collector while other threads run.
+
+    It works on whichever thread wakes it, and freeing a PARI object off the main thread crashes.
+    """
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
 def thread_map(
     function: Callable[[T], R], items: Iterable[T], jobs: int | None = None, *, blas: bool = False
 ) -> list[R]:
@@ -100,7 +116,8 @@ def thread_map(
     with _blas().limit(limits=1, user_api="blas") if blas else nullcontext():
         if min(threads, len(items)) <= 1:
             return [function(item) for item in items]
-        return list(_pool(threads, os.getpid()).map(function, items))
+        with collector_paused():
+            return list(_pool(threads, os.getpid()).map(function, items))
 
 
 def chunks(items: S, most: int, multiple: int = 1) -> list[S]:

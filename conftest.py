@@ -1,3 +1,4 @@
+import gc
 import json
 import subprocess
 import sys
@@ -7,6 +8,14 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def collect_on_the_main_thread():
+    """The runner, Dask and ZeroMQ have threads, on which freeing a PARI object crashes."""
+    gc.disable()
+    yield
+    gc.collect()
 
 
 class CommandLine:
