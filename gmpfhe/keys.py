@@ -10,7 +10,7 @@ import numpy as np
 from gmpfhe.ledger import Ledger
 from gmpfhe.mpc.rings import Array
 from gmpfhe.parameters import Parameters
-from sunzi_core import container, seal
+from sunzi_core import container, files, seal
 from sunzi_core.channels.local import MAX_PARTIES
 from sunzi_core.errors import InputError, NoiseError
 from sunzi_core.files import PathLike, check_writable
@@ -152,7 +152,6 @@ class KeyShare:
 
 def check_folder(folder: PathLike) -> None:
     """Refuse now a folder that `KeyShare.save` would refuse, such as one with a share in it."""
-    for name in _FILES:
-        path = Path(folder, name).absolute()
-        first_new = next(part for part in (path, *path.parents) if part.parent.exists())
-        check_writable(first_new, key=True)
+    files.check_folder(folder)
+    for path in filter(Path.exists, (Path(folder, name) for name in _FILES)):
+        check_writable(path, key=True)

@@ -51,7 +51,7 @@ def test_reals_as_people_write_them(tmp_path, text, expected):
         (f"{2**59},1\n", "sum --in in.csv", "line 1, column 1"),
         ("1,2\n", "sum --in in.csv --member 1", "--identity"),
         ("", "keygen --out keys --rotations 99999", "rotation's step"),
-        ("", "keygen --out in.csv/keys", "no folder"),
+        ("", "keygen --out in.csv/keys", "not a writable folder"),
     ],
 )
 def test_bad_input(cli, tmp_path, text, words, message):
